@@ -13,9 +13,9 @@ from change.repo import CONTRACT, edited
 from dbt_covenant.analysis.changes.compare import compare
 from dbt_covenant.analysis.changes.keys import JUDGES
 from dbt_covenant.analysis.changes.kinds import KINDS
-from dbt_covenant.contract.avro import avro_schema
-from dbt_covenant.contract.reader import read_contracts
 from dbt_covenant.contract.settings import Settings
+from dbt_covenant.formats.avro import avro_schema
+from dbt_covenant.formats.reader import read_contracts
 
 RICH = edited(
     CONTRACT,

@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from dbt_covenant.contract.reader import read_contracts
 from dbt_covenant.findings import Place
+from dbt_covenant.formats.reader import read_contracts
 
 BASE = """\
 contract: trips

@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from dbt_covenant.contract.descriptions import DESCRIPTIONS
-from dbt_covenant.contract.reader import read_contracts
 from dbt_covenant.contract.schema import json_schema
+from dbt_covenant.formats.reader import read_contracts
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE = (DOCS / "contract.md").read_text(encoding="utf-8")

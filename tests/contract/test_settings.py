@@ -3,8 +3,8 @@ import datetime as dt
 import pytest
 
 from dbt_covenant.contract.dialects import dialect_named
-from dbt_covenant.contract.reader import read_contracts
 from dbt_covenant.contract.settings import Settings, read_settings
+from dbt_covenant.formats.reader import read_contracts
 
 
 def read(text):

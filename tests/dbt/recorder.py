@@ -10,7 +10,7 @@ import jinja2
 import sqlglot
 from promises import CLOCK
 
-from dbt_covenant.data.validate.package import Package
+from dbt_covenant.validate.package import Package
 
 
 @dataclass

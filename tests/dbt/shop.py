@@ -9,7 +9,7 @@ from unittest import mock
 
 from warehouses import Warehouse, run_dbt
 
-from dbt_covenant.data import operation
+from dbt_covenant.warehouse import operation
 from scratch import Run, Scratch
 
 OWNER = {"team": "checkout", "contact": "#checkout"}

@@ -10,7 +10,7 @@ from shop import Shop
 from warehouses import ENGINE
 
 from dbt_covenant.contract.types import parse_type
-from dbt_covenant.render.engines import Unsupported
+from dbt_covenant.engines.engine import Unsupported
 
 TABLE = yaml.safe_load((Path(__file__).parent / "cases/types.yml").read_bytes())
 # Spark shortens the type of a struct with more than 25 members.

@@ -6,11 +6,11 @@ import random
 import pytest
 
 from dbt_covenant.contract.model import Upstream
-from dbt_covenant.data.infer.drafting import start_draft
-from dbt_covenant.data.infer.file import profile_file
-from dbt_covenant.data.infer.subjects import Subject
-from dbt_covenant.data.validate.notation import Spelling
+from dbt_covenant.infer.drafting import start_draft
+from dbt_covenant.infer.file import profile_file
+from dbt_covenant.infer.subjects import Subject
 from dbt_covenant.project.project import load_project
+from dbt_covenant.validate.notation import Spelling
 
 TODAY = dt.date(2026, 3, 11)
 

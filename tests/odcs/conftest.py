@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from dbt_covenant.contract.reader import read_contracts
+from dbt_covenant.formats.reader import read_contracts
 
 
 @pytest.fixture(scope="session")

@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from dbt_covenant.contract.plain import plain
-from dbt_covenant.contract.reader import read_contracts
 from dbt_covenant.findings import Place
+from dbt_covenant.formats.reader import read_contracts
 
 
 def remarks(contract, kind):

@@ -8,10 +8,10 @@ import jsonschema
 import pytest
 import yaml
 
-from dbt_covenant.contract.avro import avro_schema
-from dbt_covenant.contract.odcs.export import odcs_texts
-from dbt_covenant.contract.reader import read_contracts
-from dbt_covenant.contract.row_schema import row_schema
+from dbt_covenant.formats.avro import avro_schema
+from dbt_covenant.formats.odcs.export import odcs_texts
+from dbt_covenant.formats.reader import read_contracts
+from dbt_covenant.formats.row_schema import row_schema
 from scratch import REPOSITORY
 
 TEXTS = [

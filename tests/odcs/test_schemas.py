@@ -8,8 +8,8 @@ import avro.schema
 import jsonschema
 import pytest
 
-from dbt_covenant.contract.avro import avro_schema
-from dbt_covenant.contract.row_schema import row_schema
+from dbt_covenant.formats.avro import avro_schema
+from dbt_covenant.formats.row_schema import row_schema
 
 PAID = """
 contract: paid

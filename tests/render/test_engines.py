@@ -4,12 +4,12 @@ import pytest
 import sqlglot
 
 from dbt_covenant.contract.types import parse_type
-from dbt_covenant.data.infer.types import promised_type
-from dbt_covenant.data.validate.package import Package
+from dbt_covenant.engines.engine import ENGINES
+from dbt_covenant.infer.types import promised_type
 from dbt_covenant.project.project import load_project
-from dbt_covenant.render.engines import ENGINES
 from dbt_covenant.render.files import publications
 from dbt_covenant.render.models import model_files
+from dbt_covenant.validate.package import Package
 
 
 def planned(scratch, dialect, fields, **keys):

@@ -13,7 +13,7 @@ sys.path.append(str(Path(__file__).parent.parent / "dbt"))
 
 from shop import Shop
 
-from dbt_covenant.data.report import webhook
+from dbt_covenant.report import webhook
 
 AWKWARD = "<script>window.ran = 1</script> {{ 1 + 1 }} a | b `c` *d* &amp; [e](f) \\ g"
 

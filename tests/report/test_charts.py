@@ -2,8 +2,8 @@ import datetime as dt
 
 import pytest
 
-from dbt_covenant.data.report.charts import BOTTOM, TOP, DayAxis, volume_plot
-from dbt_covenant.data.report.summary import Point, Volume
+from dbt_covenant.report.charts import BOTTOM, TOP, DayAxis, volume_plot
+from dbt_covenant.report.summary import Point, Volume
 
 DAYS = [dt.date(2026, 1, 1) + dt.timedelta(offset) for offset in range(240)]
 

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from dbt_covenant.data.report import notify, webhook
-from dbt_covenant.data.result_log import Entry
+from dbt_covenant.report import notify, webhook
+from dbt_covenant.warehouse.result_log import Entry
 
 NOTIFY = ("report", "--today", "2026-03-06", "--notify")
 

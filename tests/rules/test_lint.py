@@ -3,8 +3,8 @@ import datetime as dt
 import pytest
 import yaml
 
-from dbt_covenant.contract.reader import read_contracts
 from dbt_covenant.contract.settings import read_settings
+from dbt_covenant.formats.reader import read_contracts
 from dbt_covenant.rules.lint import lint
 
 BASE = yaml.safe_load("{contract: trips, version: 1, owner: fleet, from: ref('stg'), fields: [{name: id, type: int}]}")

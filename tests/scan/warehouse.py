@@ -6,7 +6,7 @@ import random
 import duckdb
 
 from dbt_covenant.analysis.datasets import published_table
-from dbt_covenant.contract.reader import read_contracts
+from dbt_covenant.formats.reader import read_contracts
 from dbt_covenant.sql.analyse import analyse
 from dbt_covenant.sql.facts import Spot
 from dbt_covenant.sql.tables import Table

@@ -114,7 +114,7 @@ def _code() -> bytes:
     """Results hold only for the code that made them."""
     files = [
         file
-        for layer in ("contract", "sql", "project", "analysis")
+        for layer in ("contract", "engines", "sql", "project", "consumers", "analysis")
         for file in sorted((_PACKAGE / layer).rglob("*.py"))
     ]
     files += sorted(_PACKAGE.glob("*.py"))

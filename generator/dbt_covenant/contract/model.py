@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import pydantic
 
-from dbt_covenant.contract.odcs.origin import Origin
+from dbt_covenant.contract.odcs_origin import Origin
 from dbt_covenant.contract.types import DataType
 from dbt_covenant.findings import Place, Severity, Value
 

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from dbt_covenant.contract.model import Contract
-from dbt_covenant.contract.reader import read_contracts
 from dbt_covenant.contract.text import Undecodable, decode
+from dbt_covenant.formats.reader import read_contracts
 from dbt_covenant.project.files import is_skipped, normalised
 from dbt_covenant.project.git import Commit, Repository
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from dbt_covenant.contract.dialects import DIALECTS, dialect_named
 from dbt_covenant.contract.model import Contract
-from dbt_covenant.contract.reader import read_contracts
 from dbt_covenant.contract.settings import Settings, read_settings
 from dbt_covenant.contract.text import Undecodable, decode
 from dbt_covenant.findings import CannotCheck, Finding, Place
+from dbt_covenant.formats.reader import read_contracts
 from dbt_covenant.project.dbt_yaml import Unrenderable, entries, load_mapping, mapping, rendered, rendered_if_possible
 from dbt_covenant.project.files import DiskFiles, Files, Unreadable, normalised
 from dbt_covenant.project.generated import is_generated

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+from dbt_covenant.checks.check import Check
 from dbt_covenant.contract.model import Consumer, Contract
 from dbt_covenant.contract.names import current_majors, in_schema
 from dbt_covenant.findings import Finding, Place
 from dbt_covenant.project.project import Project
-from dbt_covenant.render.checks.check import Check
 from dbt_covenant.render.jinja_text import Template, escape
 from dbt_covenant.render.relations import published
 from dbt_covenant.rules.generation import INVALID_EXPECTATION, MISSING_FILE

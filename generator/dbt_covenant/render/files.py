@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+from dbt_covenant.checks import checks_of
+from dbt_covenant.checks.check import Check
 from dbt_covenant.contract.columns import upstream_column
 from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.contract.names import current_majors
+from dbt_covenant.engines.engine import ENGINES, Engine, Unsupported
 from dbt_covenant.findings import Finding
 from dbt_covenant.project.project import Project
 from dbt_covenant.render import relations, teams
-from dbt_covenant.render.checks import checks_of
-from dbt_covenant.render.checks.check import Check
-from dbt_covenant.render.engines import ENGINES, Engine, Unsupported
 from dbt_covenant.render.expectations import expectations
 from dbt_covenant.render.models import bare_name_view, model_files
 from dbt_covenant.render.pages import catalog_file, page_files

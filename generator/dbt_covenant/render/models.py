@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
+from dbt_covenant.checks.check import Check
+from dbt_covenant.checks.rows import bracketed
 from dbt_covenant.contract.columns import upstream_column
 from dbt_covenant.contract.model import Contract, Field
+from dbt_covenant.engines.engine import Engine
 from dbt_covenant.render import relations
-from dbt_covenant.render.checks.check import Check
-from dbt_covenant.render.checks.rows import bracketed
-from dbt_covenant.render.engines import Engine
 from dbt_covenant.render.jinja_text import Template, escape, expression
 from dbt_covenant.render.publication import Publication
 

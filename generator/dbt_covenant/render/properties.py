@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+from dbt_covenant.checks.check import Check, identity
 from dbt_covenant.contract.columns import upstream_column
 from dbt_covenant.contract.model import Contract, Field
+from dbt_covenant.engines.engine import Engine
 from dbt_covenant.project.project import Project
 from dbt_covenant.render import relations
-from dbt_covenant.render.checks.check import Check, identity
 from dbt_covenant.render.docs.fields import column_description
 from dbt_covenant.render.docs.page import accepted_page, bare_name_page, candidate_page, page
-from dbt_covenant.render.engines import Engine
 from dbt_covenant.render.jinja_text import escape, escape_all
 from dbt_covenant.render.publication import Publication
 from dbt_covenant.render.yaml_text import FlowList, FlowMap, dump

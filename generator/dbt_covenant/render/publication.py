@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from dbt_covenant.checks.check import Check
 from dbt_covenant.contract.model import Contract
+from dbt_covenant.engines.engine import Engine
 from dbt_covenant.project.project import Project
-from dbt_covenant.render.checks.check import Check
-from dbt_covenant.render.engines import Engine
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """The tests of a contract that is published in place. dbt lets a model be described only once, so they are SQL."""
 
+from dbt_covenant.checks.check import Check, identity
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.render import relations
-from dbt_covenant.render.checks.check import Check, identity
 from dbt_covenant.render.jinja_text import Template, call, expression
 
 

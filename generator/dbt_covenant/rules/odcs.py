@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from dbt_covenant.contract.model import Contract, Upstream
-from dbt_covenant.contract.odcs.origin import INCOMPLETE, OWN, OdcsDocument, Remark, own_property
+from dbt_covenant.contract.odcs_origin import INCOMPLETE, OWN, OdcsDocument, Remark, own_property
 from dbt_covenant.contract.suggestions import closest
 from dbt_covenant.findings import Finding, Place
 from dbt_covenant.rules.registry import declare

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from dbt_covenant.analysis.changes.kinds import Change, change
-from dbt_covenant.contract.avro import avro_schema
 from dbt_covenant.contract.model import Contract, Field
+from dbt_covenant.formats.avro import avro_schema
 
 _PROMOTIONS = {
     "int": "long float double",

@@ -12,11 +12,11 @@ from dbt_covenant.cli.lookup import contracts_named, no_such_contract
 from dbt_covenant.cli.options import require_contracts_dir
 from dbt_covenant.cli.report import Report
 from dbt_covenant.cli.terminal import counted, harmless
-from dbt_covenant.contract.avro import avro_schema
 from dbt_covenant.contract.model import Contract
-from dbt_covenant.contract.odcs.export import odcs_texts
-from dbt_covenant.contract.row_schema import row_schema
 from dbt_covenant.findings import CannotCheck
+from dbt_covenant.formats.avro import avro_schema
+from dbt_covenant.formats.odcs.export import odcs_texts
+from dbt_covenant.formats.row_schema import row_schema
 from dbt_covenant.project.project import Project, load_project
 from dbt_covenant.project.transaction import write_all
 

@@ -15,16 +15,16 @@ from dbt_covenant.cli.options import reporting
 from dbt_covenant.cli.progress import progress
 from dbt_covenant.cli.report import Report
 from dbt_covenant.cli.terminal import counted
-from dbt_covenant.data.infer import warehouse
-from dbt_covenant.data.infer.draft import Draft
-from dbt_covenant.data.infer.drafting import path_of, relate_drafts, start_draft
-from dbt_covenant.data.infer.file import profile_file
-from dbt_covenant.data.infer.profile import Profile
-from dbt_covenant.data.infer.subjects import Subject, subject_named
-from dbt_covenant.data.validate.notation import Spelling
 from dbt_covenant.findings import CannotCheck
+from dbt_covenant.infer import warehouse
+from dbt_covenant.infer.draft import Draft
+from dbt_covenant.infer.drafting import path_of, relate_drafts, start_draft
+from dbt_covenant.infer.file import profile_file
+from dbt_covenant.infer.profile import Profile
+from dbt_covenant.infer.subjects import Subject, subject_named
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.transaction import write_all
+from dbt_covenant.validate.notation import Spelling
 
 
 @click.command()

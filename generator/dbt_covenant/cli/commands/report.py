@@ -12,15 +12,15 @@ import click
 
 from dbt_covenant.cli.options import require_contracts_dir, require_dbt_project
 from dbt_covenant.cli.terminal import counted, harmless, show
-from dbt_covenant.data.report import landings, notify, words
-from dbt_covenant.data.report.page import as_html
-from dbt_covenant.data.report.summary import Summary, summarise
-from dbt_covenant.data.report.text import as_text
-from dbt_covenant.data.result_log import Log, Warehouse
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.project.profile import dbt_setting
 from dbt_covenant.project.project import Project, load_project
 from dbt_covenant.render.files import publications
+from dbt_covenant.report import landings, notify, words
+from dbt_covenant.report.page import as_html
+from dbt_covenant.report.summary import Summary, summarise
+from dbt_covenant.report.text import as_text
+from dbt_covenant.warehouse.result_log import Log, Warehouse
 
 _DAYS, _MOST_DAYS = 30, 1100
 _DATE = click.DateTime(["%Y-%m-%d"])

@@ -13,17 +13,17 @@ from dbt_covenant.cli.options import reporting
 from dbt_covenant.cli.report import Report
 from dbt_covenant.cli.terminal import counted
 from dbt_covenant.contract.model import Contract
-from dbt_covenant.contract.reader import read_contracts
 from dbt_covenant.contract.times import parse_instant
 from dbt_covenant.findings import CannotCheck, Finding, Place
+from dbt_covenant.formats.reader import read_contracts
 from dbt_covenant.project.project import Project
 from dbt_covenant.rules.lint.prohibited import banned_names
 from dbt_covenant.rules.registry import apply_severities
 from dbt_covenant.rules.validation import MALFORMED_DATA
 
 if TYPE_CHECKING:
-    from dbt_covenant.data.validate.validation import Validation
-    from dbt_covenant.data.validate.verdicts import Verdict
+    from dbt_covenant.validate.validation import Validation
+    from dbt_covenant.validate.verdicts import Verdict
 
 
 @click.command()
@@ -65,9 +65,9 @@ def command(
     if rejects and any(rejects.resolve() == Path(file).resolve() for file in files):
         raise CannotCheck(f"{rejects} is being validated, and is not overwritten. Choose another --rejects.")
 
-    from dbt_covenant.data.validate.judge import Options
-    from dbt_covenant.data.validate.notation import Spelling
-    from dbt_covenant.data.validate.validation import validate
+    from dbt_covenant.validate.judge import Options
+    from dbt_covenant.validate.notation import Spelling
+    from dbt_covenant.validate.validation import validate
 
     is_sample = contract.kind != "table" if sample is None else sample
     options = Options(_clock(now, today), is_sample, project.dialect, Spelling(**spelling), max_rows)
@@ -94,8 +94,8 @@ def examples_step(project: Project) -> Report:
     if not examples:
         return Report()
 
-    from dbt_covenant.data.validate.judge import Options
-    from dbt_covenant.data.validate.validation import validate
+    from dbt_covenant.validate.judge import Options
+    from dbt_covenant.validate.validation import validate
 
     options = Options(dt.datetime.now(dt.timezone.utc), is_sample=True, dialect=project.dialect)
     findings = []

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from dbt_covenant.checks.check import Check
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.settings import EffectivePolicy
-from dbt_covenant.render.checks.check import Check
 from dbt_covenant.render.docs.markdown import inline, table
 from dbt_covenant.render.publication import Publication
 

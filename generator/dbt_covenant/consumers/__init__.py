@@ -1,0 +1,1 @@
+"""Where the SQL of consumers comes from."""

@@ -1,1 +1,0 @@
-"""Whatever touches rows."""

@@ -1,0 +1,1 @@
+"""One record for each warehouse: its names, types, literals, patterns and capabilities."""

@@ -1,0 +1,86 @@
+"""How an engine reads SQL, where the engines differ."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Semantics:
+    # Names.
+    # An item of a select list, or WHERE, may use the alias of another item.
+    lateral_aliases: bool = True
+    # Which wins when an alias of the select list and a column of a table have one name.
+    having_prefers_aliases: bool = True
+    group_by_prefers_aliases: bool = False
+    # `$2` is the second column, and not a parameter.
+    dollar_positions: bool = False
+    # Any subquery in FROM sees the tables to its left, without LATERAL.
+    implicit_lateral: bool = False
+    # `from orders o, o.items` unnests an array.
+    arrays_as_tables: bool = False
+    # UNNEST in FROM shows the members of a struct as columns.
+    unnest_shows_members: bool = False
+    # The columns of FLATTEN, where it has fixed ones.
+    flatten_columns: tuple[str, ...] = ()
+    # A star's RENAME may name a column that is missing, until its new name is used.
+    lenient_rename: bool = False
+
+    # CTEs.
+    # A CTE that nothing uses is never bound, so it may name missing columns.
+    skips_unused_ctes: bool = False
+    # A CTE may list more column names than its query has columns.
+    lenient_cte_names: bool = False
+    recursive_without_keyword: bool = False
+
+    # Statements.
+    optional_semicolons: bool = False
+    # COPY INTO ... FROM may read a table or a query.
+    copy_reads_tables: bool = False
+
+    # Text.
+    # Comparisons ignore letter case and trailing blanks.
+    folds_text: bool = False
+    like_escapes_by_backslash: bool = False
+    # In LIKE, brackets hold a set of characters.
+    like_has_classes: bool = False
+    similar_to_is_regex: bool = False
+    regexp_replace_once: bool = False
+
+
+SEMANTICS = {
+    "duckdb": Semantics(
+        implicit_lateral=True,
+        lenient_rename=True,
+        skips_unused_ctes=True,
+        lenient_cte_names=True,
+        similar_to_is_regex=True,
+        regexp_replace_once=True,
+    ),
+    "postgres": Semantics(
+        lateral_aliases=False, having_prefers_aliases=False, like_escapes_by_backslash=True, regexp_replace_once=True
+    ),
+    "snowflake": Semantics(
+        dollar_positions=True,
+        flatten_columns=("seq", "key", "path", "index", "value", "this"),
+        recursive_without_keyword=True,
+        copy_reads_tables=True,
+    ),
+    "bigquery": Semantics(
+        lateral_aliases=False,
+        group_by_prefers_aliases=True,
+        arrays_as_tables=True,
+        unnest_shows_members=True,
+        like_escapes_by_backslash=True,
+    ),
+    "spark": Semantics(like_escapes_by_backslash=True),
+    "databricks": Semantics(like_escapes_by_backslash=True),
+    "trino": Semantics(lateral_aliases=False, having_prefers_aliases=False),
+    "redshift": Semantics(arrays_as_tables=True, like_escapes_by_backslash=True),
+    "tsql": Semantics(
+        lateral_aliases=False,
+        having_prefers_aliases=False,
+        recursive_without_keyword=True,
+        optional_semicolons=True,
+        folds_text=True,
+        like_has_classes=True,
+    ),
+}

@@ -1,0 +1,1 @@
+"""Other formats for contracts and schemas, in and out."""

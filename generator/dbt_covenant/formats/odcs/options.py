@@ -1,0 +1,72 @@
+"""`logicalTypeOptions`: bounds, lengths, patterns and formats."""
+
+import datetime as dt
+
+from dbt_covenant.contract.times import parse_date
+from dbt_covenant.contract.types import FLOATS, INTEGERS, NUMBERS
+from dbt_covenant.contract.values import parse_integer
+from dbt_covenant.formats.odcs.column import Column
+from dbt_covenant.formats.odcs.conditions import literals
+from dbt_covenant.formats.odcs.source import Node
+
+_UUID = "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
+
+
+def read_options(column: Column) -> None:
+    options, kind = column.node["logicalTypeOptions"], column.type.kind
+    column.field.copy("pattern", options["pattern"])
+    _bound(column, "min", options["minimum"], options["exclusiveMinimum"])
+    _bound(column, "max", options["maximum"], options["exclusiveMaximum"])
+    for key, what, sign in (("minLength", "min_length", ">="), ("maxLength", "max_length", "<=")):
+        if kind == "string" and options[key].text.isdecimal() and (options[key].take().text, sign) != ("0", ">="):
+            column.condition(options[key], what, f"length(@) {sign} {options[key].text}")
+    step = literals([options["multipleOf"].text], column.type) if kind in NUMBERS and kind not in FLOATS else None
+    if step and step != "0":
+        column.condition(options["multipleOf"].take(), "multiple_of", f"mod(@, {step}) = 0")
+    if kind.startswith("timestamp"):
+        column.field.copy("timezone", options["defaultTimezone"])
+    if options["timezone"].word == str(kind == "timestamptz").lower():
+        options["timezone"].take()
+    _format(column, options["format"])
+
+
+def _bound(column: Column, key: str, inclusive: Node, exclusive: Node) -> None:
+    # In version 3.0 the exclusive key is a flag on the inclusive one.
+    if exclusive.word in ("true", "false") and exclusive.flag():
+        exclusive = inclusive
+    else:
+        column.field.copy(key, inclusive)
+    if not exclusive.text or exclusive.word in ("true", "false"):
+        return
+    if key not in column.field and (next_value := _next(column, exclusive.text, 1 if key == "min" else -1)):
+        column.field.put(key, exclusive.take(), next_value)
+    elif column.type.kind in NUMBERS and (number := literals([exclusive.text], column.type)):
+        column.condition(exclusive.take(), f"exclusive_{key}", f"@ {'>' if key == 'min' else '<'} {number}")
+    elif key not in column.field:
+        column.field.put(key, exclusive, exclusive.text)
+        exclusive.skip("the bound holds, but a value equal to it passes")
+
+
+def _next(column: Column, text: str, step: int) -> str | None:
+    try:
+        if column.type.kind == "date":
+            return str(parse_date(text) + dt.timedelta(days=step))
+        return str(parse_integer(text) + step) if column.type.kind in INTEGERS else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def _format(column: Column, format: Node) -> None:
+    if not format.text:
+        return
+    if column.type.kind == "string":
+        if format.word == "uuid" and "pattern" not in column.field:
+            column.field.put("pattern", format.take(), _UUID)
+    elif column.type.kind in NUMBERS:
+        if format.word.startswith("u") and "min" not in column.field:
+            column.field.put("min", format, "0")
+        if column.node["physicalType"].text:
+            format.document_only()
+        format.take()
+    else:
+        format.document_only()

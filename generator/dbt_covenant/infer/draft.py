@@ -1,0 +1,117 @@
+"""A contract while it is drafted: keys with their evidence, and the YAML of it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from dbt_covenant.contract.model import Contract
+from dbt_covenant.contract.yaml_writer import dump_inline, dump_yaml
+from dbt_covenant.findings import CannotCheck
+from dbt_covenant.formats.reader import read_contracts
+from dbt_covenant.infer.profile import Column, Profile
+from dbt_covenant.infer.subjects import Subject
+
+# Fewer rows than this show nothing that dbt's own tests do not already say.
+ENOUGH_ROWS = 50
+_WIDTH = 120
+_FIRST = ("contract", "version", "kind", "status", "description", "owner", "from", "publish", "model", "grain")
+_FIELD_ORDER = ("name", "type", "description", "unit", "classification", "required", "unique", "enum", "references")
+
+
+@dataclass
+class Keys:
+    values: dict[str, Any] = field(default_factory=dict)
+    # Why a key is there, or else why it is not.
+    evidence: dict[str, str] = field(default_factory=dict)
+
+    def propose(self, key: str, value: object, why: str = "") -> None:
+        self.values[key], self.evidence[key] = value, why
+
+    def hold_back(self, key: str, why: str) -> None:
+        self.values.pop(key, None)
+        self.evidence[key] = why
+
+    def lines(self, order: tuple[str, ...]) -> Iterator[str]:
+        for key in (key for key in order if key in self.evidence):
+            why = _printable(self.evidence[key])
+            if key not in self.values:
+                yield f"# No {key}: {why}."
+                continue
+            first, *rest = _entry(key, self.values[key])
+            if why and len(first) + len(why) > _WIDTH - 8:
+                yield from (f"# {why}", first, *rest)
+            else:
+                yield from (f"{first}  # {why}" if why else first, *rest)
+
+
+@dataclass
+class DraftField(Keys):
+    column: Column = field(kw_only=True)
+
+    @property
+    def name(self) -> str:
+        return str(self.values["name"])
+
+    @property
+    def is_personal(self) -> bool:
+        return "classification" in self.values
+
+
+@dataclass
+class Draft(Keys):
+    subject: Subject = field(kw_only=True)
+    profile: Profile = field(kw_only=True)
+    path: str = field(kw_only=True)
+    heading: list[str] = field(default_factory=list)
+    fields: list[DraftField] = field(default_factory=list)
+    # Why each column is no field.
+    left_out: dict[str, str] = field(default_factory=dict)
+    consumers: list[Keys] = field(default_factory=list)
+
+    def field_named(self, name: str) -> DraftField | None:
+        return next((each for each in self.fields if each.name.lower() == name.lower()), None)
+
+    @property
+    def text(self) -> str:
+        blocks = [
+            [*(f"# {_printable(line)}" for line in self.heading), *self.lines(_FIRST)],
+            [
+                "fields:",
+                *(line for each in self.fields for line in _item(each, _FIELD_ORDER)),
+                *(_printable(f"  # Left out {name}: {why}.") for name, why in self.left_out.items()),
+            ],
+            list(self.lines(("calendar", "freshness", "volume"))),
+            ["consumers:", *(line for each in self.consumers for line in _item(each, ("name", "sql", "reads")))]
+            if self.consumers
+            else list(self.lines(("consumers",))),
+        ]
+        return "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks if block) + "\n"
+
+    def contract(self) -> Contract:
+        contracts, faults = read_contracts(self.path, self.text.encode())
+        if not contracts:
+            raise CannotCheck(f"no contract can be drafted for {self.subject.origin}: {faults[0].message}")
+        return contracts[0]
+
+
+def count(number: int, noun: str = "row") -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _item(keys: Keys, order: tuple[str, ...]) -> Iterator[str]:
+    return (f"{'    ' if n else '  - '}{line}" for n, line in enumerate(keys.lines(order)))
+
+
+def _entry(key: str, value: object) -> list[str]:
+    if key == "description" and "\n" in str(value) and str(value).replace("\n", "").isprintable():
+        return [f"{key}: |-", *(f"  {line}" for line in str(value).split("\n"))]
+    if isinstance(value, str):
+        return [dump_yaml({key: value}).rstrip("\n")]
+    line = f"{key}: {dump_inline(value)}"
+    if isinstance(value, list) and len(line) > _WIDTH - 4:
+        return [f"{key}:", *(f"  - {dump_inline(item)}" for item in value)]
+    return [line]
+
+
+def _printable(text: str) -> str:
+    return "".join(char if char.isprintable() else " " for char in text)

@@ -1,0 +1,106 @@
+"""From profiles to drafts."""
+
+import datetime as dt
+from collections.abc import Sequence
+
+from dbt_covenant.analysis.scan import Scanner
+from dbt_covenant.contract.model import Contract
+from dbt_covenant.contract.names import current_majors
+from dbt_covenant.engines.engine import ENGINES, Unsupported
+from dbt_covenant.findings import CannotCheck
+from dbt_covenant.infer.arrivals import propose_arrivals
+from dbt_covenant.infer.draft import ENOUGH_ROWS, Draft, DraftField, count
+from dbt_covenant.infer.fields import propose_fields
+from dbt_covenant.infer.profile import Profile, called
+from dbt_covenant.infer.readers import propose_consumers
+from dbt_covenant.infer.subjects import Subject
+from dbt_covenant.infer.types import promised_type
+from dbt_covenant.project.project import Project
+from dbt_covenant.validate.package import Package
+
+
+def path_of(project: Project, subject: Subject) -> str:
+    return f"{project.contracts_dir}/{subject.name}.yml"
+
+
+def start_draft(project: Project, subject: Subject, profile: Profile, today: dt.date, owner: str | None) -> Draft:
+    """All that the data and dbt show of one dataset."""
+    draft = Draft(subject=subject, profile=profile, path=path_of(project, subject))
+    origin = "" if subject.upstream else f" of {subject.origin.name}"
+    draft.heading.append(f"Inferred on {today} from {count(profile.rows)}{origin}. Nobody has agreed to it yet.")
+    if profile.rows < ENOUGH_ROWS:
+        draft.heading.append(f"That is fewer than {ENOUGH_ROWS}, so nothing is promised on the strength of them alone.")
+    draft.propose("contract", subject.name)
+    draft.propose("version", "1.0.0")
+    draft.propose("status", "observed")
+    if profile.description.strip():
+        draft.propose("description", profile.description.strip())
+    team = (owner or profile.owner or "").strip()
+    why = "" if owner else "from dbt" if team else "name the team that produces it"
+    draft.propose("owner", {"team": team or "unknown"}, why)
+    if subject.upstream:
+        draft.propose("from", str(subject.upstream))
+        draft.propose("publish", "in_place")
+    else:
+        draft.propose("kind", "event", "once dbt has these rows, replace this line with `from: source(...)`")
+    _columns(project, draft)
+    propose_fields(draft)
+    if subject.upstream:
+        propose_arrivals(draft, today)
+    return draft
+
+
+def _columns(project: Project, draft: Draft) -> None:
+    dialect = project.dialect if draft.subject.upstream else "duckdb"
+    if dialect not in ENGINES:
+        raise CannotCheck(f"contracts cannot be built on {dialect}. Check `dialect` in covenant.yml.")
+    engine, package = ENGINES[dialect], Package(lambda query: [], {}, dialect)
+    banned = {name.lower() for name in project.settings.prohibited}
+    for column in draft.profile.columns:
+        name = column.name.lower() if dialect == "snowflake" and column.name.isupper() else column.name
+        try:
+            engine.identifier(name)
+        except Unsupported as error:
+            draft.left_out[name] = str(error)
+            continue
+        if name != name.strip() or not name.isprintable():
+            draft.left_out[repr(name)] = "a field's name has no outer spaces or control characters"
+        elif name.lower() in banned:
+            draft.left_out[name] = "it is prohibited, and its test will fail until the column is gone"
+        elif type := promised_type(column.type, engine, package):
+            field = DraftField(column=column)
+            field.propose("name", name)
+            field.propose("type", str(type), column.doubt)
+            draft.fields.append(field)
+        else:
+            kind = column.type.lower().partition("(")[0]
+            draft.left_out[name] = f"no type of a contract holds this {kind} exactly; cast it upstream"
+    if not draft.fields:
+        raise CannotCheck(f"{draft.subject.origin} has no column that a contract can promise. Does it exist?")
+
+
+def relate_drafts(project: Project, drafts: Sequence[Draft], scanner: Scanner, only_read: bool) -> None:
+    """What shows only beside the project's SQL and its other contracts."""
+    tables = [draft for draft in drafts if draft.subject.upstream]
+    if not tables:
+        return
+    names, upstreams = {draft.subject.name for draft in tables}, {draft.subject.upstream for draft in tables}
+    others = [each for each in project.contracts if each.name not in names and each.from_ not in upstreams]
+    contracts = [draft.contract() for draft in tables]
+    scan = scanner.scan([*contracts, *others])
+    for draft, contract in zip(tables, contracts, strict=True):
+        propose_consumers(draft, contract, scan, only_read)
+    targets = [*(draft.contract() for draft in tables), *current_majors(others).values()]
+    for draft in tables:
+        _references(draft, [each for each in targets if each.is_built and each.publish == "in_place"])
+
+
+def _references(draft: Draft, targets: Sequence[Contract]) -> None:
+    for field in draft.fields:
+        test = draft.profile.test(field.column, "relationships")
+        # These rows were not looked up, so only a test that already blocks the build is taken over.
+        if not test or test.severity.lower() != "error":
+            continue
+        for target in (each for each in targets if each.from_ in called(test.arguments.get("to"))):
+            if key := target.field(str(test.arguments.get("field"))):
+                field.propose("references", f"{target.name}.{key.name}", "a dbt test")

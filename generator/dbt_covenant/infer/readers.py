@@ -1,0 +1,69 @@
+"""What the project's SQL says of a draft: who reads it, and which of its fields."""
+
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from dbt_covenant.analysis.catalog import dataset_of
+from dbt_covenant.analysis.lineage import Reading
+from dbt_covenant.analysis.scan import Scan
+from dbt_covenant.contract.model import Contract
+from dbt_covenant.infer.draft import Draft, Keys, count
+
+
+def propose_consumers(draft: Draft, contract: Contract, scan: Scan, only_read: bool) -> None:
+    dataset, own = dataset_of(contract), scan.catalog.producer(contract)
+    readers = [each for each in scan.readings if each.query != own and dataset in each.facts.scans]
+    unclear = [
+        each.query.path
+        for each in scan.readings
+        if each.facts.gaps and each.query != own and _may_read(scan, each, contract)
+    ]
+    reads = {
+        each.query.path: {origin.field for origin in each.facts.reads if origin.dataset == dataset} for each in readers
+    }
+    for reading in readers:
+        for origin, literal, spot in reading.facts.mismatches:
+            field = draft.field_named(origin.field) if origin.dataset == dataset else None
+            if field and "enum" in field.values and literal is not None:
+                field.hold_back(
+                    "enum", f"{reading.query.path}:{spot.line} expects a value that is not among those known"
+                )
+    # To register SQL that cannot be analysed would turn a warning into an error.
+    for name, paths in _grouped(scan, (path for path in reads if path not in unclear)).items():
+        consumer = Keys()
+        consumer.propose("name", name)
+        consumer.propose("sql", paths)
+        consumer.propose("reads", [f.name for f in draft.fields if any(f.name.lower() in reads[p] for p in paths)])
+        draft.consumers.append(consumer)
+    draft.hold_back("consumers", "no SQL in this project is known to read it")
+    if unclear:
+        draft.heading.append(f"Not analysed, so they may read it too: {', '.join(unclear)}")
+    if only_read:
+        _keep_read(draft, set().union(*reads.values()), bool(unclear))
+
+
+def _may_read(scan: Scan, reading: Reading, contract: Contract) -> bool:
+    keys = {*scan.lineage.mentions(reading.query).tables, *reading.facts.tables}
+    return any(scan.catalog.target(key).dataset == dataset_of(contract) for key in keys)
+
+
+def _grouped(scan: Scan, paths: Iterable[str]) -> dict[str, list[str]]:
+    """A consumer for each folder. A file at the top of models/ or consumers/ is one by itself."""
+    project, groups = scan.catalog.project, dict[str, list[str]]()
+    tops = (*project.model_paths, *project.snapshot_paths, *project.analysis_paths, project.settings.paths.consumers)
+    for path in sorted(paths):
+        file = PurePosixPath(path)
+        name = file.stem if file.parent in map(PurePosixPath, (*tops, ".")) else file.parent.name
+        groups.setdefault(name.lower(), []).append(path)
+    return groups
+
+
+def _keep_read(draft: Draft, read: set[str], is_unclear: bool) -> None:
+    if is_unclear or not read:
+        draft.heading.append(f"All fields are kept, as {'not all SQL was analysed' if is_unclear else 'none is read'}.")
+        return
+    timed = (draft.values[key]["field"] for key in ("freshness", "volume") if key in draft.values)
+    needed = read | {name.lower() for name in (*draft.values.get("grain", ()), *timed)}
+    if unread := [field.name for field in draft.fields if field.name.lower() not in needed]:
+        draft.fields = [field for field in draft.fields if field.name not in unread]
+        draft.left_out[count(len(unread), "column")] = "no SQL in this project reads them"

@@ -1,0 +1,50 @@
+"""What someone means by a name: a dbt model, a source or a data file."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from dbt_covenant.contract.model import Upstream
+from dbt_covenant.contract.names import slug
+from dbt_covenant.contract.suggestions import did_you_mean
+from dbt_covenant.findings import CannotCheck
+from dbt_covenant.infer.profile import called
+from dbt_covenant.project.project import Project
+
+
+class Subject(NamedTuple):
+    # The name of its contract.
+    name: str
+    origin: Upstream | Path
+
+    @property
+    def upstream(self) -> Upstream | None:
+        return self.origin if isinstance(self.origin, Upstream) else None
+
+
+def subject_named(project: Project, written: str) -> Subject:
+    known: dict[str, Upstream] = {}
+    if project.is_dbt_project:
+        known = {f"{source}.{table}": Upstream("source", (source, table)) for source, table in sorted(project.sources)}
+        known |= {name: Upstream("ref", (name,)) for name in project.models}
+    word = ".".join(calls[0].arguments) if (calls := called(written)) else written.removeprefix("source:")
+    by_file = {(project.root / path).resolve(): name for name, path in project.models.items()}
+    word = word if word in known else by_file.get(Path(written).resolve(), word)
+    found = [known[word]] if word in known else [each for key, each in known.items() if key.lower() == word.lower()]
+    if not found and Path(written).exists() and not Path(written).is_dir():
+        return Subject(_identifier(slug(Path(written).name.partition(".")[0])), Path(written))
+    found = found or [each for each in known.values() if each.name.lower() == word.lower()]
+    if len(found) > 1:
+        raise CannotCheck(f"`{written}` could be {' or '.join('.'.join(each.arguments) for each in found)}. Name one.")
+    if not found:
+        otherwise = "Name a model, a source as `source.table`, or a data file."
+        if not project.is_dbt_project:
+            otherwise = f"Models need a dbt project, and there is no dbt_project.yml in {project.root}."
+        raise CannotCheck(f"there is no model, source or file `{written}`. {did_you_mean(word, known, otherwise)}")
+    [upstream] = found
+    is_shared = sum(each.name.lower() == upstream.name.lower() for each in known.values()) > 1
+    return Subject(_identifier("_".join(upstream.arguments) if is_shared else upstream.name), upstream)
+
+
+def _identifier(text: str) -> str:
+    return re.sub(r"^(?=\d)|\W+", "_", text, flags=re.ASCII)

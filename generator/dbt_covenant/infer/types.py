@@ -1,0 +1,26 @@
+"""The contract type of a warehouse's column."""
+
+import re
+
+from dbt_covenant.contract.types import DataType, parse_type
+from dbt_covenant.engines.engine import Engine, Unsupported
+from dbt_covenant.formats.odcs.types import OTHER_TYPES
+from dbt_covenant.validate.package import Package
+
+_OTHERS = {**OTHER_TYPES, "timestamp_s": "timestamp", "timestamp_ms": "timestamp"}
+# The name of a type, and not that of a struct's member, which a type follows.
+_TYPE_WORD = re.compile(r"\b(\w+)(?=$|[,)>\[])")
+_LISTED = re.compile(r"(?i)\benum\((?:'[^']*'|[, ])*\)")
+
+
+def promised_type(seen: str, engine: Engine, package: Package) -> DataType | None:
+    """One that the generated type test accepts for it, if there is any."""
+    names = _OTHERS | {name: f"decimal({whole + places},{places})" for name, whole, places in engine.decimals}
+    spelt = _TYPE_WORD.sub(lambda word: names.get(word[1].lower(), word[1]), _LISTED.sub("string", seen))
+    try:
+        type = parse_type(spelt)
+        # What Spark and BigQuery call a timestamp is an instant.
+        candidates = [type, DataType("timestamptz")] if type.kind == "timestamp" else [type]
+        return next((each for each in candidates if package.type_fits(seen, engine.type(each))), None)
+    except (ValueError, Unsupported):
+        return None

@@ -1,0 +1,51 @@
+"""Profiling models and sources where they are, in one run of the project's dbt."""
+
+import datetime as dt
+import json
+from collections.abc import Sequence
+
+from dbt_covenant.contract.model import Upstream
+from dbt_covenant.findings import CannotCheck
+from dbt_covenant.infer.profile import Profile, arguments, called
+from dbt_covenant.project import vendor
+from dbt_covenant.project.dbt import run_dbt
+from dbt_covenant.project.project import Project
+from dbt_covenant.warehouse.operation import gist, run_operation
+
+_MARK = "covenant-profile: "
+_LACKS = {
+    "node": "dbt does not know {0}. It may be disabled for this target.",
+    "table": "{0} is ephemeral, so there is no table to look at. Make it a view, or name a model that reads it.",
+    "build": "{0} is not in the warehouse yet. Run `dbt build --select +{0}` first.",
+}
+
+
+def needs_deps(project: Project) -> bool:
+    if vendor.installation(project) is None:
+        raise CannotCheck("profiling needs the dbt package covenant. Run `contracts init` first.")
+    return project.name != vendor.PACKAGE and not (project.root / project.packages_path / vendor.PACKAGE).exists()
+
+
+def install_packages(project: Project, options: Sequence[str]) -> None:
+    done = run_dbt(project.root, ["deps", "--project-dir", ".", *options])
+    if done.returncode:
+        raise CannotCheck(f"`dbt deps` failed: {gist(done.stdout)}")
+
+
+def profile_tables(
+    project: Project, upstreams: Sequence[Upstream], today: dt.date, options: Sequence[str]
+) -> list[Profile]:
+    asked = {"names": [upstream.arguments for upstream in upstreams], **arguments(today)}
+    output = run_operation(project.root, "profile", asked, options, "profile the data")
+    # Spark draws its progress bar on the same line.
+    if not (printed := output.partition(_MARK)[2]):
+        raise CannotCheck(f"dbt did not print the profile. It said: {gist(output)}")
+    profiles = []
+    for upstream, answer in zip(upstreams, json.JSONDecoder().raw_decode(printed)[0], strict=True):
+        if "lacks" in answer:
+            raise CannotCheck(_LACKS[answer["lacks"]].format(".".join(upstream.arguments)))
+        profile = Profile.model_validate(answer)
+        # dbt does not say which of two sources a test of their relationship is on.
+        profile.tests = [test for test in profile.tests if upstream in called(test.arguments.get("model"))]
+        profiles.append(profile)
+    return profiles

@@ -1,0 +1,174 @@
+"""All that a report shows, before it is given a format."""
+
+import datetime as dt
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from dbt_covenant.contract.model import Contract
+from dbt_covenant.render.boundaries import Crossing, crossings
+from dbt_covenant.render.docs.promises import documented_only
+from dbt_covenant.render.publication import Publication
+from dbt_covenant.report.landings import Landings, landings_of
+from dbt_covenant.warehouse.result_log import Entry
+
+_VIOLATED = ("failed", "warned")
+_JUDGED = ("passed", "accepted", *_VIOLATED)
+
+
+@dataclass(frozen=True)
+class Producer:
+    team: str
+    contact: str | None
+    # How many violations each day had. A day on which nothing was checked is absent.
+    days: dict[dt.date, int]
+    refused_batches: int
+
+
+@dataclass(frozen=True)
+class Point:
+    day: dt.date
+    rows: int
+    low: float | None
+    high: float | None
+    outcome: str
+
+    @property
+    def is_outside(self) -> bool:
+        return self.outcome in ("accepted", *_VIOLATED)
+
+
+@dataclass(frozen=True)
+class Volume:
+    contract: str
+    version: str
+    promised: str
+    days: list[Point]
+
+
+@dataclass(frozen=True)
+class Coverage:
+    contract: str
+    version: str
+    status: str
+    owner: str
+    # None if it is not built.
+    publish: str | None
+    enforced: int
+    warning_only: int
+    documented_only: int
+    # The enforced assertions by their latest verdict.
+    kept: int
+    broken: int
+    not_checked: int
+    checked_at: dt.datetime | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    since: dt.date
+    today: dt.date
+    producers: list[Producer]
+    # Newest first.
+    violations: list[Entry]
+    # Spikes that someone accepted, and tests that could not run. Neither is held against a producer.
+    set_aside: list[Entry]
+    landings: list[Landings]
+    volumes: list[Volume]
+    boundaries: list[Crossing]
+    coverage: list[Coverage]
+    notes: list[str]
+
+    @property
+    def days(self) -> list[dt.date]:
+        return [self.since + dt.timedelta(days) for days in range((self.today - self.since).days + 1)]
+
+    def violations_of(self, producer: Producer) -> list[Entry]:
+        return [entry for entry in self.violations if entry.owner == producer.team]
+
+
+def summarise(
+    contracts: Sequence[Contract],
+    publications: Sequence[Publication],
+    entries: Sequence[Entry],
+    since: dt.date,
+    today: dt.date,
+    notes: Sequence[str] = (),
+) -> Summary:
+    recent = [entry for entry in entries if entry.day >= since]
+    by_check: dict[str, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        by_check[entry.check].append(entry)
+    built = {(publication.contract.name, publication.contract.major): publication for publication in publications}
+    living = [contract for contract in contracts if contract.status != "retired"]
+    violations = _newest_first(recent, _VIOLATED)
+    return Summary(
+        since,
+        today,
+        _producers(publications, recent, violations),
+        violations,
+        _newest_first(recent, ("accepted", "error")),
+        [found for publication in publications if (found := landings_of(publication, by_check, today))],
+        [volume for publication in publications for volume in _volume(publication, by_check, since)],
+        crossings(living),
+        [_coverage(contract, built.get((contract.name, contract.major)), by_check) for contract in living],
+        list(notes),
+    )
+
+
+def _newest_first(entries: Sequence[Entry], outcomes: tuple[str, ...]) -> list[Entry]:
+    # A refusal is the consequence of a violation, and no second one.
+    found = {entry.id: entry for entry in entries if entry.outcome in outcomes and entry.rule != "gate"}
+    return sorted(found.values(), key=lambda entry: (-entry.day.toordinal(), entry.check))
+
+
+def _producers(publications: Sequence[Publication], recent: Sequence[Entry], violations: list[Entry]) -> list[Producer]:
+    contacts = {entry.owner: entry.contact for entry in recent}
+    contacts |= {owner.team: owner.contact for owner in (publication.contract.owner for publication in publications)}
+    counts = Counter((entry.owner, entry.day) for entry in violations)
+    days: dict[str, dict[dt.date, int]] = {team: {} for team in contacts}
+    refused: Counter[str] = Counter()
+    for entry in sorted(recent, key=lambda entry: entry.day):
+        if entry.outcome in _JUDGED:
+            days[entry.owner][entry.day] = counts[entry.owner, entry.day]
+        if entry.rule == "gate" and entry.outcome == "failed":
+            refused[entry.owner] += entry.runs
+    producers = [Producer(team, contact, days[team], refused[team]) for team, contact in contacts.items()]
+    return sorted(producers, key=lambda producer: (-sum(producer.days.values()), producer.team))
+
+
+def _volume(publication: Publication, by_check: dict[str, list[Entry]], since: dt.date) -> Iterator[Volume]:
+    for check in publication.checks:
+        if check.rule == "volume":
+            points = {
+                entry.day: Point(entry.day, int(entry.observed), entry.allowed_low, entry.allowed_high, entry.outcome)
+                for entry in by_check[check.name]
+                if entry.observed is not None and entry.day >= since
+            }
+            contract = publication.contract
+            yield Volume(contract.name, str(contract.version), check.promised, [points[day] for day in sorted(points)])
+
+
+def _coverage(contract: Contract, publication: Publication | None, by_check: dict[str, list[Entry]]) -> Coverage:
+    checks = publication.all_checks if publication else []
+    names = [check.name for check in checks]
+    if publication and contract.publish != "in_place":
+        # The type guard is no test, but it gives a verdict like one.
+        names.append(f"{contract.versioned_model}_types")
+    latest = [by_check[name][-1] for name in names if by_check[name]]
+    kept = sum(entry.outcome == "passed" for entry in latest)
+    broken = sum(entry.outcome in ("accepted", *_VIOLATED) for entry in latest)
+    return Coverage(
+        contract.name,
+        str(contract.version),
+        contract.status,
+        contract.owner.team,
+        contract.publish if publication else None,
+        enforced=len(names),
+        warning_only=sum(check.severity == "warning" for check in checks),
+        documented_only=len(list(documented_only(contract, checks))),
+        kept=kept,
+        broken=broken,
+        not_checked=len(names) - kept - broken,
+        checked_at=max((entry.checked_at for entry in latest), default=None),
+    )

@@ -1,0 +1,94 @@
+"""Phrases that the formats of a report share."""
+
+from collections import Counter
+
+from dbt_covenant.report.landings import Landing, Landings
+from dbt_covenant.report.summary import Coverage, Producer, Summary, Volume
+from dbt_covenant.warehouse.result_log import Entry
+
+COVERAGE_COLUMNS = (
+    "Contract",
+    "Status",
+    "Publish",
+    "Enforced",
+    "Only warn",
+    "Documented only",
+    "Latest verdicts",
+    "Checked (UTC)",
+)
+_OUTCOMES = {"failed": "broken", "warned": "warning", "accepted": "accepted", "error": "could not run"}
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
+
+
+def headline(summary: Summary) -> str:
+    period = f"from {summary.since} to {summary.today}"
+    checked = {day for producer in summary.producers for day in producer.days}
+    if not checked:
+        return f"Nothing was checked {period}."
+    extent = f"Builds checked {len(checked):,} of {counted(len(summary.days), 'day')}."
+    if not summary.violations:
+        return f"No violations {period}. {extent}"
+    teams = counted(len({entry.owner for entry in summary.violations}), "producer")
+    return f"{counted(len(summary.violations), 'violation')} by {teams} {period}. {extent}"
+
+
+def record(producer: Producer) -> str:
+    if not producer.days:
+        return "nothing was checked"
+    counts, checked = [count for count in producer.days.values() if count], counted(len(producer.days), "day")
+    if not counts:
+        return f"no violations on {checked} checked"
+    refused = f", {counted(producer.refused_batches, 'batch', 'batches')} refused" if producer.refused_batches else ""
+    return f"{counted(sum(counts), 'violation')}, on {len(counts)} of {checked} checked{refused}"
+
+
+def outcome(entry: Entry) -> str:
+    refused, runs = ", batch refused" if entry.refused else "", f", in {entry.runs:,} runs" if entry.runs > 1 else ""
+    return f"{_OUTCOMES[entry.outcome]}{refused}{runs}"
+
+
+def rule(entry: Entry) -> str:
+    return f"{entry.rule} of {entry.field}" if entry.field else entry.rule
+
+
+def punctuality(landings: Landings) -> str:
+    counts = Counter(landing.state.replace("_", " ") for landing in landings.days if landing.state != "not_due")
+    tally = ", ".join(f"{count} {state}" for state, count in counts.most_common()) or "nothing was due"
+    return f"due by {landings.deadline:%H:%M} {landings.timezone}: {tally}"
+
+
+def landing(landing: Landing) -> str:
+    if landing.landed_at is None:
+        return landing.state.replace("_", " ")
+    later = (landing.landed_at.date() - landing.day).days
+    return f"{landing.landed_at:%H:%M}" + (f"{later:+}d" if later else "")
+
+
+def spread(volume: Volume) -> str:
+    if not volume.days:
+        return "no counts were logged"
+    counts = [point.rows for point in volume.days]
+    rows = f"{min(counts):,} to {max(counts):,} rows" if min(counts) < max(counts) else counted(counts[0], "row")
+    outside = [str(point.day) for point in volume.days if point.is_outside]
+    unjudged = sum(point.outcome == "not_checked" for point in volume.days)
+    facts = [rows]
+    if outside:
+        facts.append(f"outside the band on {', '.join(outside) if len(outside) <= 4 else f'{len(outside)} days'}")
+    if unjudged:
+        facts.append(f"{counted(unjudged, 'day')} without enough history")
+    return "; ".join(facts)
+
+
+def coverage_cells(coverage: Coverage) -> list[str]:
+    verdicts = {"kept": coverage.kept, "broken": coverage.broken, "not checked": coverage.not_checked}
+    return [
+        f"{coverage.contract} {coverage.version}",
+        coverage.status,
+        (coverage.publish or "not built").replace("_", " "),
+        *map(str, (coverage.enforced, coverage.warning_only, coverage.documented_only)),
+        ", ".join(f"{count} {word}" for word, count in verdicts.items() if count),
+        f"{coverage.checked_at:%Y-%m-%d %H:%M}" if coverage.checked_at else "never",
+    ]

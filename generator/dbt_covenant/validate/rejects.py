@@ -1,0 +1,66 @@
+"""The rejected rows, as they were written, with where each came from and what it broke."""
+
+import os
+import shutil
+from pathlib import Path
+
+from dbt_covenant.findings import CannotCheck
+from dbt_covenant.validate.database import Database, quoted, text
+from dbt_covenant.validate.documents import Documents
+from dbt_covenant.validate.judge import blocking
+from dbt_covenant.validate.verdicts import Judgement
+
+_FORMATS = {
+    ".csv": "csv",
+    ".tsv": "csv, delimiter '\t'",
+    ".jsonl": "json",
+    ".ndjson": "json",
+    ".json": "json, array true",
+    ".parquet": "parquet",
+}
+
+
+class Rejects:
+    def __init__(self, database: Database, path: Path) -> None:
+        if path.suffix.lower() not in _FORMATS:
+            raise CannotCheck(f"--rejects takes its format from the ending, which is one of {', '.join(_FORMATS)}")
+        if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+            raise CannotCheck(f"cannot write {path}: it must be a plain file in a folder that exists")
+        self._database, self._path, self._format = database, path, _FORMATS[path.suffix.lower()]
+        self._tables: list[str] = []
+
+    def add(self, judgement: Judgement) -> None:
+        # A flag for each rule can spill to disk, which `string_agg` cannot.
+        names = "".join(
+            f", case when bool_or(verdict = {n}) then {text(verdict.name)} end"
+            for n, verdict in enumerate(judgement.verdicts)
+            if verdict.count
+        )
+        broken = (
+            f"select covenant_row as number, concat_ws('; ', null{names}) as rules "
+            f"from {blocking(judgement.verdicts)} group by 1"
+        )
+        for part in judgement.parts:
+            table = part.table
+            cell = "raw_{} ->> '$'" if isinstance(table, Documents) and self._format.startswith("csv") else "raw_{}"
+            cells = "".join(f"{cell.format(n)} as {quoted(name)}, " for n, name in enumerate(table.names) if name)
+            # Numbering the rows takes a pass on one thread, which a clean file is spared.
+            rows = f"select *, row_number() over () as n from ({table.query}){'' if judgement.rejected else ' limit 0'}"
+            self._tables.append(f"rejects_{len(self._tables)}")
+            self._database.rows(
+                f"create table {self._tables[-1]} as "
+                f"select {cells}{text(table.label)} as covenant_file, n as covenant_row, rules as covenant_rules "
+                f"from ({rows}) join ({broken}) on number = n + {part.start} order by n"
+            )
+
+    def write(self) -> None:
+        written = self._database.new_file()
+        rows = " union all by name ".join(f"from {table}" for table in self._tables)
+        self._database.rows(f"copy ({rows}) to {text(str(written))} (format {self._format})")
+        # Beside its target, so that an earlier file is replaced whole or not at all.
+        staged = self._path.with_name(f".covenant-{os.getpid()}")
+        try:
+            shutil.move(written, staged)
+            staged.replace(self._path)
+        finally:
+            staged.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""What runs dbt, and what it brings back from the warehouse."""

@@ -1,0 +1,126 @@
+"""The result log in the warehouse, reached through the project's own dbt."""
+
+import datetime as dt
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dbt_covenant.findings import CannotCheck
+from dbt_covenant.warehouse.operation import gist, run_operation
+
+_FORMAT = "1"
+_MARK = "covenant-log: "
+# Ids go on a command line, which Windows limits to 32,767 characters.
+_IDS_AT_ONCE = 150
+
+
+@dataclass(frozen=True)
+class Entry:
+    """The last of a check's verdicts that had one outcome on one day."""
+
+    day: dt.date
+    contract: str
+    version: str
+    owner: str
+    contact: str | None
+    check: str
+    rule: str
+    field: str | None
+    outcome: str
+    seen: str
+    promised: str
+    observed: float | None
+    allowed_low: float | None
+    allowed_high: float | None
+    # Whether it kept a batch from being published.
+    refused: bool
+    runs: int
+    first_checked_at: dt.datetime
+    checked_at: dt.datetime
+
+    @property
+    def id(self) -> str:
+        return f"{self.check}/{self.day}/{self.outcome}"
+
+
+@dataclass(frozen=True)
+class Log:
+    # Oldest first.
+    entries: Sequence[Entry]
+    newest: dt.date | None = None
+    # How many rows are in a format that this version does not know.
+    unreadable: int = 0
+    notified: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Warehouse:
+    root: Path
+    dbt_options: Sequence[str] = ()
+
+    def read_log(self, since: dt.date, until: dt.date, notifying: bool = False) -> Log:
+        """With `notifying`, also make sure that notifications can be recorded, and read those that were."""
+        output = self._operate("export_log", since=str(since), until=str(until), notifying=notifying)
+        lines = [line.removeprefix(_MARK) for line in output.split("\n") if line.startswith(_MARK)]
+        if not lines:
+            raise CannotCheck(f"dbt did not print the result log. It said: {gist(output)}")
+        answer = json.loads(lines[-1])
+        if not answer["exists"]:
+            raise CannotCheck(
+                f"there is no result log at {answer['relation']}. Run `dbt build` first, "
+                "or pass the --target and --vars of the builds that write it."
+            )
+        if answer["misfit"]:
+            raise CannotCheck(f"{answer['relation']} is not a result log: {answer['misfit']}")
+        if "obstacle" in answer:
+            raise CannotCheck(f"nothing was posted, since it could not be remembered: {answer['obstacle']}")
+        rows = sorted(answer["entries"], key=lambda row: (row["checked_at"], row["logged_at"], row["check_name"]))
+        known = [found for found in answer["formats"] if found["format_version"] == _FORMAT]
+        return Log(
+            [_entry(row) for row in rows],
+            _moment(known[0]["newest"]).date() if known else None,
+            sum(int(found["entries"]) for found in answer["formats"] if found not in known),
+            frozenset(answer.get("notified", ())),
+        )
+
+    def mark_notified(self, posted: Sequence[Entry]) -> None:
+        for start in range(0, len(posted), _IDS_AT_ONCE):
+            days = {entry.id: str(entry.day) for entry in posted[start : start + _IDS_AT_ONCE]}
+            self._operate("mark_notified", violations=days)
+
+    def _operate(self, macro: str, **arguments: object) -> str:
+        return run_operation(self.root, macro, arguments, self.dbt_options, "reach the result log")
+
+
+def _entry(row: Mapping[str, Any]) -> Entry:
+    return Entry(
+        day=dt.date.fromisoformat((row["judged_day"] or row["checked_at"])[:10]),
+        contract=row["contract"],
+        version=row["contract_version"],
+        owner=row["owner"],
+        contact=row["contact"],
+        check=row["check_name"],
+        rule=row["rule"],
+        field=row["field"],
+        outcome=row["outcome"],
+        seen=row["seen"] or "",
+        promised=row["promised"] or "",
+        observed=_number(row["observed"]),
+        allowed_low=_number(row["allowed_low"]),
+        allowed_high=_number(row["allowed_high"]),
+        refused=row["refused"] == "1" and row["outcome"] == "failed",
+        runs=int(row["runs"]),
+        first_checked_at=_moment(row["first_checked_at"]),
+        checked_at=_moment(row["checked_at"]),
+    )
+
+
+def _moment(text: str) -> dt.datetime:
+    return dt.datetime.fromisoformat(text[:19]).replace(tzinfo=dt.timezone.utc)
+
+
+def _number(text: str | None) -> float | None:
+    return float(text) if text is not None and math.isfinite(float(text)) else None
