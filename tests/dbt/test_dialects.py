@@ -11,7 +11,7 @@ from recorder import Recorder
 from shop import Shop
 from sqlglot import exp
 
-from dbt_covenant.engines.engine import ENGINES
+from dbt_covenant.engines.records import ENGINES
 from dbt_covenant.project.project import load_project
 from dbt_covenant.project.vendor import package_files
 from dbt_covenant.render.files import render

@@ -19,7 +19,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from dbt_covenant.engines.engine import ENGINES
+from dbt_covenant.engines.records import ENGINES
 
 ENGINE = ENGINES[os.environ.get("COVENANT_ENGINE", "duckdb")]
 

@@ -4,7 +4,7 @@ import pytest
 import sqlglot
 
 from dbt_covenant.contract.types import parse_type
-from dbt_covenant.engines.engine import ENGINES
+from dbt_covenant.engines.records import ENGINES
 from dbt_covenant.infer.types import promised_type
 from dbt_covenant.project.project import load_project
 from dbt_covenant.render.files import publications

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from dbt_covenant.analysis.texts import Texts, locator
 from dbt_covenant.contract.columns import upstream_column, upstream_names
-from dbt_covenant.contract.dialects import quoted_name
 from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.contract.types import parse_type
+from dbt_covenant.engines.records import engine_named
 from dbt_covenant.findings import Place
 from dbt_covenant.limits import TooSlow, bounded
 from dbt_covenant.markers import PARAMETER, REF
@@ -85,7 +85,7 @@ class Side:
         from dbt_covenant.sql.formulas import Formulas
 
         name, dialect = upstream_column(field), self.project.dialect
-        expression = quoted_name(name, dialect) if name else field.from_
+        expression = engine_named(dialect).quote_name(name) if name else field.from_
         sql = f"select {expression} from {'.'.join(self.key(contract))}"
         place = contract.field_at(field.name, "from")
         run, table = evaluated(sql, dialect, self._table, lambda _: Spot(place.line, place.column))

@@ -1,4 +1,4 @@
-"""The SQL dialects, and the names that they go by."""
+"""The values that a `dialect` key may have, and their other spellings. Each has a record in `engines/records`."""
 
 import re
 
@@ -14,20 +14,9 @@ _OTHER_NAMES = {
     "redshift": "amazonredshift",
     "tsql": "sqlserver mssql fabric synapse azuresql transactsql",
 }
-_PARENT_ADAPTERS = {"redshift": "postgres", "databricks": "spark", "sqlserver": "fabric", "synapse": "fabric"}
 _NAMES = {name: dialect for dialect in DIALECTS for name in (dialect, *_OTHER_NAMES.get(dialect, "").split())}
 
 
 def dialect_named(text: str) -> str | None:
     """The dialect that a name, or a dbt adapter's type, stands for."""
     return _NAMES.get(re.sub(r"[\s_-]", "", text.lower()).removeprefix("dbt"))
-
-
-def dispatched_names(macro: str, adapter: str) -> list[str]:
-    """The macros that dbt's `dispatch` looks for, in its order."""
-    return [f"{prefix}__{macro}" for prefix in (adapter, _PARENT_ADAPTERS.get(adapter), "default") if prefix]
-
-
-def quoted_name(name: str, dialect: str) -> str:
-    mark = "`" if dialect in ("bigquery", "spark", "databricks") else '"'
-    return f"{mark}{name.replace(mark, mark * 2)}{mark}"

@@ -2,17 +2,22 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from decimal import Decimal
 
 from dbt_covenant.contract.types import INTEGERS, DataType
 from dbt_covenant.engines import patterns
-from dbt_covenant.engines.reserved import RESERVED, SNOWFLAKE_RESERVED
+from dbt_covenant.engines.reserved import RESERVED
+from dbt_covenant.engines.semantics import Semantics
+from dbt_covenant.engines.type_names import TypeMeaning
 from dbt_covenant.findings import Value
+
+# For the engines that read a backslash in a literal as an escape.
+BACKSLASH_ESCAPES = {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r"}
 
 
 class Unsupported(Exception):
-    """The engine cannot give a feature. The message names it."""
+    """The engine lacks a feature, which the message names."""
 
     def __init__(
         self,
@@ -23,41 +28,78 @@ class Unsupported(Exception):
         self.remedy = remedy
 
 
-@dataclass(frozen=True)
-class Engine:
-    """A warehouse's SQL. Templates are `str.format` strings; a type that maps to None does not exist there."""
+@dataclass(frozen=True, kw_only=True)
+class SqlDialect:
+    """What it takes to read an engine's SQL."""
 
+    # Also sqlglot's name for the dialect.
     name: str
+    semantics: Semantics
+    quote: str = '"'
+    # What to replace in the text of a literal, in this order.
+    escapes: Mapping[str, str] = field(default_factory=lambda: {"'": "''"})
+
+    def quote_name(self, name: str) -> str:
+        return self.quote + name.replace(self.quote, self.quote * 2) + self.quote
+
+
+@dataclass(frozen=True, kw_only=True)
+class Engine(SqlDialect):
+    """A warehouse that we also write SQL for. Templates are `str.format` strings.
+
+    The macros get their types and escapes from here too: run `make macros` after a change.
+    """
+
+    # Types.
+    # The engine's name for each contract type that it spells differently, or None if it has no such type.
     types: Mapping[str, str | None]
+    # One member of a struct type, from its name {0} and its type {1}.
+    struct_member: str = "{0} {1}"
+    has_nested_lists: bool = True
+    # Where a cast takes no precision: each decimal type, with its most whole digits and decimal places.
+    decimals: tuple[tuple[str, int, int], ...] = ()
+    # Type names that hold other values here than `type_names.COMMON_MEANINGS` says.
+    type_meanings: Mapping[str, TypeMeaning] = field(default_factory=dict)
+    kinds_with_nan: tuple[str, ...] = ("float", "double")
+    # Otherwise a cast between structs pairs their members by position.
+    casts_members_by_name: bool = False
+    # How to turn a value {0} into text, for each kind of type that a cast to text refuses.
+    text_conversions: Mapping[str, str] = field(default_factory=dict)
+
+    # Functions.
+    # Whether the text {0} matches the pattern {1}.
     matches: str
+    flavour: patterns.Flavour = patterns.RE2
+    # Seconds since 1970 of an instant {0}, and of a wall-clock time {0} in the zone {1}.
     epoch: str
     epoch_in_zone: str
-    flavour: patterns.Flavour = patterns.RE2
-    # The items of {list} for which {condition} holds of {item}, and whether that is any.
+    # The items of {list} for which {condition} is true, where the condition calls each one {item}.
     items: str = "filter({list}, {item} -> {condition})"
     not_empty: str = "cardinality({0}) > 0"
     is_nan: str = "isnan({0})"
-    kinds_with_nan: tuple[str, ...] = ("float", "double")
+    # The member {1} of the struct {0}.
     member: str = "{0}.{1}"
-    # A member or an item {0} as a value of its type {1}.
+    # A struct's member or a list's item {0}, as a value of its type {1}.
     element: str = "{0}"
-    struct_member: str = "{0} {1}"
-    has_nested_lists: bool = True
-    # The most whole digits and decimal places of each type, where a cast takes no precision.
-    decimals: tuple[tuple[str, int, int], ...] = ()
-    # Kinds of value that do not cast to text, and so are left out of messages.
-    unprintable: tuple[str, ...] = ()
-    # In bytes. PostgreSQL would cut a longer one short.
-    longest_name: int = 255
-    view_config: Mapping[str, object] = field(default_factory=dict)
-    quote: str = '"'
+
+    # Names.
+    # The pattern of the names that need no quotes, unless they are reserved.
     bare_name: str = r"[A-Za-z_][A-Za-z0-9_]*"
-    # Trino lowers every name, but for a view's columns, which then cannot be given a comment.
-    lowers_names: bool = False
-    # Snowflake reads a name without quotes in upper case, so those that a contract writes must stay.
-    keeps_quotes: bool = False
     reserved: frozenset[str] = RESERVED
-    escapes: Mapping[str, str] = field(default_factory=lambda: {"'": "''"})
+    # In bytes.
+    longest_name: int = 255
+    # Columns must be declared in lower case.
+    lowers_names: bool = False
+    # A name without quotes is stored in upper case, so quotes around a name change which column it means.
+    uppers_bare_names: bool = False
+
+    # The dbt config that a published view needs.
+    view_config: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def unprintable(self) -> tuple[str, ...]:
+        """The kinds of type that do not cast to text, and so are left out of messages."""
+        return tuple(self.text_conversions)
 
     def type(self, data_type: DataType) -> str:
         template = self.types.get(data_type.kind, data_type.kind)
@@ -85,7 +127,7 @@ class Engine:
         if len(name.encode()) > self.longest_name:
             raise Unsupported(f"{self.name} has no names of more than {self.longest_name} bytes")
         is_plain = re.fullmatch(self.bare_name, name) and name.lower() not in self.reserved
-        if is_plain and not (was_quoted and self.keeps_quotes):
+        if is_plain and not (was_quoted and self.uppers_bare_names):
             return name
         if self.quote in name:
             raise Unsupported(f"dbt cannot quote a name that holds {self.quote} on {self.name}")
@@ -97,9 +139,9 @@ class Engine:
         return f"'{text}'"
 
     def pattern(self, pattern: str) -> str:
-        """A literal that matches there what the pattern matches on every other engine."""
+        """The pattern as a literal, translated so that it matches the same strings on every engine."""
         try:
-            return self.text(patterns.translated(pattern, self.flavour))
+            return self.text(patterns.translate_pattern(pattern, self.flavour))
         except patterns.Untranslatable as error:
             remedy = f"Write the pattern without it, or move the test to `rules`, in the SQL of {self.name}."
             raise Unsupported(f"patterns on {self.name} cannot have {error}", remedy) from None
@@ -112,7 +154,7 @@ class Engine:
         if data_type.kind in ("timestamp", "timestamptz"):
             value = str(value).replace("T", " ")
         written = self.text(value) if isinstance(value, str) else format(Decimal(value), "f")
-        # A float equals 0.1 only once the literal is a float too.
+        # A float column never equals the decimal 0.1, so only exact numbers go without a cast.
         exact = data_type.kind in (*INTEGERS, "decimal")
         return written if exact else f"cast({written} as {self.type(data_type)})"
 
@@ -123,167 +165,3 @@ class Engine:
         if data_type.kind == "date":
             column = f"cast({column} as {self.type(DataType('timestamp'))})"
         return self.epoch_in_zone.format(column, self.text(zone or "UTC"))
-
-
-_BACKSLASHES = {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r"}
-
-_POSTGRES = Engine(
-    "postgres",
-    types={
-        "int": "integer",
-        "float": "real",
-        "double": "double precision",
-        "decimal": "numeric",
-        "string": "text",
-        "binary": "bytea",
-        "json": "jsonb",
-        "array": "{}[]",
-        "map": None,
-        "struct": None,
-    },
-    matches="{0} ~ {1}",
-    is_nan="{0} = 'NaN'",
-    kinds_with_nan=("float", "double", "decimal"),
-    epoch="extract(epoch from {0})",
-    epoch_in_zone="extract(epoch from {0} at time zone {1})",
-    items="array(select {item} from unnest({list}) as {item} where {condition})",
-    bare_name=r"[a-z_][a-z0-9_]*",
-    flavour=patterns.POSTGRES,
-    has_nested_lists=False,
-    longest_name=63,
-    view_config={"materialized": "covenant_view"},
-)
-
-_SPARK = Engine(
-    "spark",
-    types={
-        "time": None,
-        "timestamp": "timestamp_ntz",
-        "timestamptz": "timestamp",
-        "json": "string",
-        "array": "array<{}>",
-        "map": "map<{}>",
-        "struct": "struct<{}>",
-    },
-    matches="{0} rlike {1}",
-    epoch="unix_seconds({0})",
-    epoch_in_zone="timestampdiff(second, timestamp_ntz '1970-01-01 00:00:00', convert_timezone({1}, 'UTC', {0}))",
-    struct_member="{0}: {1}",
-    quote="`",
-    # Spark expands ${name} before it parses, even inside a literal.
-    escapes={**_BACKSLASHES, "${": "$\\u007B"},
-    flavour=patterns.JAVA,
-)
-
-_ENGINES = (
-    Engine(
-        "duckdb",
-        types={
-            "int": "integer",
-            "string": "varchar",
-            "binary": "blob",
-            "array": "{}[]",
-            "map": "map({})",
-            "struct": "struct({})",
-        },
-        matches="regexp_matches({0}, {1})",
-        epoch="epoch({0})",
-        epoch_in_zone="epoch(timezone({1}, {0}))",
-        items="list_filter({list}, lambda {item}: {condition})",
-        not_empty="len({0}) > 0",
-        member="({0}).{1}",
-    ),
-    _POSTGRES,
-    _SPARK,
-    replace(_SPARK, name="databricks"),
-    replace(
-        _POSTGRES,
-        name="redshift",
-        types={**_POSTGRES.types, "string": "varchar(65535)", "binary": "varbyte", "json": "super", "array": None},
-        kinds_with_nan=Engine.kinds_with_nan,
-        bare_name=Engine.bare_name,
-        escapes={"\\": "\\\\", "'": "''"},
-        flavour=patterns.POSIX,
-        # Its epoch is a four-byte integer.
-        epoch="datediff(second, cast('1970-01-01' as timestamp), {0} at time zone 'UTC')",
-        epoch_in_zone="datediff(second, cast('1970-01-01' as timestamp), convert_timezone({1}, 'UTC', {0}))",
-        unprintable=("boolean", "binary", "json"),
-        longest_name=127,
-        view_config={"bind": False},
-    ),
-    Engine(
-        "snowflake",
-        types={
-            "decimal": "number",
-            "string": "varchar",
-            "timestamp": "timestamp_ntz",
-            "timestamptz": "timestamp_tz",
-            "json": "variant",
-            "map": "object",
-            "struct": "object",
-        },
-        matches="regexp_instr({0}, {1}) > 0",
-        is_nan="{0} = 'NaN'",
-        epoch="date_part(epoch_second, {0})",
-        epoch_in_zone="date_part(epoch_second, convert_timezone({1}, 'UTC', {0}))",
-        not_empty="array_size({0}) > 0",
-        member="{0}:{1}",
-        element="cast(strip_null_value({0}) as {1})",
-        flavour=patterns.POSIX,
-        view_config={"copy_grants": True},
-        keeps_quotes=True,
-        reserved=SNOWFLAKE_RESERVED,
-        escapes=_BACKSLASHES,
-    ),
-    Engine(
-        "bigquery",
-        types={
-            **dict.fromkeys(INTEGERS, "int64"),
-            "boolean": "bool",
-            "float": "float64",
-            "double": "float64",
-            "timestamp": "datetime",
-            "timestamptz": "timestamp",
-            "binary": "bytes",
-            "array": "array<{}>",
-            "map": None,
-            "struct": "struct<{}>",
-        },
-        matches="regexp_contains({0}, {1})",
-        is_nan="is_nan({0})",
-        epoch="unix_seconds({0})",
-        epoch_in_zone="unix_seconds(timestamp({0}, {1}))",
-        items="array(select {item} from unnest({list}) as {item} where {condition})",
-        not_empty="array_length({0}) > 0",
-        has_nested_lists=False,
-        decimals=(("numeric", 29, 9), ("bignumeric", 38, 38)),
-        unprintable=("array", "struct", "binary", "json"),
-        longest_name=300,
-        quote="`",
-        escapes=_BACKSLASHES,
-    ),
-    Engine(
-        "trino",
-        types={
-            "int": "integer",
-            "float": "real",
-            "string": "varchar",
-            "time": "time(6)",
-            "timestamp": "timestamp(6)",
-            "timestamptz": "timestamp(6) with time zone",
-            "binary": "varbinary",
-            "array": "array({})",
-            "map": "map({})",
-            "struct": "row({})",
-        },
-        matches="regexp_like({0}, {1})",
-        is_nan="is_nan({0})",
-        epoch="to_unixtime({0})",
-        epoch_in_zone="to_unixtime(with_timezone({0}, {1}))",
-        flavour=patterns.JAVA,
-        unprintable=("array", "map", "struct", "binary", "json"),
-        lowers_names=True,
-    ),
-)
-
-ENGINES = {engine.name: engine for engine in _ENGINES}

@@ -75,7 +75,7 @@ POSIX = Flavour(
 )
 
 
-def translated(pattern: str, flavour: Flavour) -> str:
+def translate_pattern(pattern: str, flavour: Flavour) -> str:
     pieces: list[str] = []
     # These flags give `$` and `.` the same meaning wherever they are allowed.
     flags = "".join(re.findall(r"(?<!\\)\(\?([a-z]+)[:)]", pattern))

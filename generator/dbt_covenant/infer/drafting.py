@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dbt_covenant.analysis.scan import Scanner
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.names import current_majors
-from dbt_covenant.engines.engine import ENGINES, Unsupported
+from dbt_covenant.engines.engine import Unsupported
+from dbt_covenant.engines.records import ENGINES
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.infer.arrivals import propose_arrivals
 from dbt_covenant.infer.draft import ENOUGH_ROWS, Draft, DraftField, count
@@ -57,7 +58,7 @@ def _columns(project: Project, draft: Draft) -> None:
     engine, package = ENGINES[dialect], Package(lambda query: [], {}, dialect)
     banned = {name.lower() for name in project.settings.prohibited}
     for column in draft.profile.columns:
-        name = column.name.lower() if dialect == "snowflake" and column.name.isupper() else column.name
+        name = column.name.lower() if engine.uppers_bare_names and column.name.isupper() else column.name
         try:
             engine.identifier(name)
         except Unsupported as error:

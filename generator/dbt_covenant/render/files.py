@@ -7,7 +7,8 @@ from dbt_covenant.checks.check import Check
 from dbt_covenant.contract.columns import upstream_column
 from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.contract.names import current_majors
-from dbt_covenant.engines.engine import ENGINES, Engine, Unsupported
+from dbt_covenant.engines.engine import Engine, Unsupported
+from dbt_covenant.engines.records import ENGINES
 from dbt_covenant.findings import Finding
 from dbt_covenant.project.project import Project
 from dbt_covenant.render import relations, teams

@@ -11,7 +11,7 @@ from typing import Any
 
 import duckdb
 
-from dbt_covenant.engines.engine import ENGINES
+from dbt_covenant.engines.records import ENGINES
 from dbt_covenant.findings import CannotCheck
 
 ENGINE = ENGINES["duckdb"]

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import jinja2
 import pytz
 
-from dbt_covenant.contract.dialects import dispatched_names
+from dbt_covenant.engines.adapters import dispatch_order
 from dbt_covenant.project.project import JINJA_EXTENSIONS
 from dbt_covenant.project.vendor import package_files
 from dbt_covenant.validate.database import quoted
@@ -76,4 +76,4 @@ class Package:
         return []
 
     def _dispatch(self, name: str, namespace: str) -> Any:
-        return getattr(self, next(each for each in dispatched_names(name, self._adapter) if each in _sources()))
+        return getattr(self, next(each for each in dispatch_order(name, self._adapter) if each in _sources()))

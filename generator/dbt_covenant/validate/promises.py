@@ -62,12 +62,12 @@ def _promise(contract: Contract, check: Check, package: Package) -> Promise:
 
 
 def _translated(sql: str | None, dialect: str) -> str | None:
-    if sql is None or dialect == "duckdb":
+    if sql is None or dialect == ENGINE.name:
         return sql
     import sqlglot
 
     try:
-        return sqlglot.transpile(sql, dialect, "duckdb", unsupported_level=sqlglot.ErrorLevel.IMMEDIATE)[0]
+        return sqlglot.transpile(sql, dialect, ENGINE.name, unsupported_level=sqlglot.ErrorLevel.IMMEDIATE)[0]
     except sqlglot.errors.SqlglotError:
         return sql
 

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from dbt_covenant.engines.records import engine_named
 from dbt_covenant.markers import OPTIONAL
 
 # The parameters by dbt's names, and the SQL.
@@ -55,7 +56,7 @@ def _listagg(measure: str, delimiter_text: str = "','", order_by_clause: str = "
 
 
 def dbt_macros(dialect: str) -> dict[str, Callable[..., str]]:
-    quote = "\\'" if dialect in ("bigquery", "spark", "databricks", "snowflake") else "''"
+    quote = engine_named(dialect).escapes["'"]
     calls = {call[:-1].partition("("): sql for call, sql in _FORMATS.items()}
     return {
         **{name: _formatter(parameters, sql) for (name, _, parameters), sql in calls.items()},

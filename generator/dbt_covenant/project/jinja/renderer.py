@@ -16,7 +16,8 @@ from typing import Any, NoReturn
 from jinja2 import Template, TemplateSyntaxError, UndefinedError
 from jinja2.utils import missing
 
-from dbt_covenant.contract.dialects import dispatched_names, quoted_name
+from dbt_covenant.engines.adapters import dispatch_order
+from dbt_covenant.engines.records import engine_named
 from dbt_covenant.limits import MAX_SECONDS, TooSlow, bounded
 from dbt_covenant.markers import PARAMETER, THIS
 from dbt_covenant.project.ambient import ambient
@@ -146,7 +147,7 @@ class Renderer:
 
     def _dispatch(self, macro_name: str, macro_namespace: str | None = None) -> Any:
         packages = self.macros.search_order(macro_namespace) if macro_namespace else [*reversed(self.macros.packages)]
-        for package, name in itertools.product(packages, dispatched_names(macro_name, self.adapter)):
+        for package, name in itertools.product(packages, dispatch_order(macro_name, self.adapter)):
             if macro := self.macros.find(name, package):
                 return partial(self._call, macro)
         return self.dbt.get(macro_name) or Unknown(f"a `{macro_name}` macro for {self.adapter}")
@@ -200,7 +201,7 @@ class Renderer:
         return [column(name, self._quote(name)) for name in names]
 
     def _quote(self, identifier: str) -> str:
-        return quoted_name(str(identifier), self.project.dialect)
+        return engine_named(self.project.dialect).quote_name(str(identifier))
 
     def _is_incremental(self) -> bool:
         self.model.asks_incremental = True
