@@ -5,9 +5,9 @@ from decimal import Decimal
 import pytest
 
 from dbt_covenant.cli.formats import FORMATS
-from dbt_covenant.cli.report import Report
 from dbt_covenant.findings import Finding, Place
-from dbt_covenant.project.project import load_project
+from dbt_covenant.workspace.result import CommandResult
+from dbt_covenant.workspace.workspace import open_workspace
 
 
 @pytest.fixture
@@ -15,7 +15,8 @@ def printed(scratch):
     def print_as(style, message="Wrong.", file="a.yml", source="key: value, more", column=6, **more):
         scratch.write(file, f"first\r\n{source}\r\n".encode("utf-16"))
         finding = Finding("some-rule", Place(file, 2, column), message, "Mend it.", **more)
-        return FORMATS[style](Report([finding], ["Checked 1 file."], data={"reads": []}), load_project(scratch.root))
+        result = CommandResult([finding], ["Checked 1 file."], data={"reads": []})
+        return FORMATS[style](result, open_workspace(scratch.root))
 
     return print_as
 
@@ -74,6 +75,6 @@ def test_markdown_keeps_text_in_its_cell(printed):
 
 def test_merged_reports_say_a_thing_once():
     finding = Finding("some-rule", Place("a.yml"), "Wrong.")
-    merged = Report([finding], ["One."], data={"a": 1}) + Report([finding], ["Two."], data={"b": 2})
+    merged = CommandResult([finding], ["One."], data={"a": 1}) + CommandResult([finding], ["Two."], data={"b": 2})
     assert (merged.findings, merged.data) == ([finding], {"a": 1, "b": 2})
     assert merged.closing_line == "One. Two. Found 1 error."

@@ -6,8 +6,8 @@ import sys
 import duckdb
 import pytest
 
-from dbt_covenant.cli.commands.validate import examples_step
 from dbt_covenant.project.project import load_project
+from dbt_covenant.workspace.validate import validate_examples
 from scratch import REPOSITORY
 
 FIELDS = {"id": {"type": "int"}, "status": {"type": "string", "enum": ["paid"]}}
@@ -151,7 +151,7 @@ def test_examples(producer):
     producer.contract(FIELDS, volume={"min": 9}, examples=["good.csv", "bad.json", "empty.csv", "absent.csv"])
     for name, text in {"good.csv": "id,status\n1,paid", "bad.json": '{"status": "held"}', "empty.csv": ""}.items():
         producer.write(name, text)
-    report = examples_step(load_project(producer.root))
+    report = validate_examples(load_project(producer.root))
     assert [(each.rule, each.place.file) for each in report.findings] == [
         ("broken-promise", "bad.json"),
         ("malformed-data", "empty.csv"),
@@ -160,7 +160,7 @@ def test_examples(producer):
 
 def test_without_examples_duckdb_is_not_imported(producer):
     script = (
-        "import sys; from dbt_covenant.cli.commands.validate import *; from dbt_covenant.project.project import *\n"
-        "print(examples_step(load_project()).findings, 'duckdb' in sys.modules)"
+        "import sys; from dbt_covenant.workspace.validate import *; from dbt_covenant.project.project import *\n"
+        "print(validate_examples(load_project()).findings, 'duckdb' in sys.modules)"
     )
     assert producer.contract(FIELDS).run(sys.executable, "-c", script).stdout == "[] False\n"

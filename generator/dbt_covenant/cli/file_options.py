@@ -16,7 +16,7 @@ _OPTIONS = (
 
 
 def file_options(step: Step) -> Step:
-    """Gives the step the arguments of a `Spelling`."""
+    """Adds the keyword arguments `dates`, `decimal`, `nulls` and `encoding` to a command."""
     for option in reversed(_OPTIONS):
         step = option(step)
     return step

@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from dbt_covenant import __version__
-from dbt_covenant.cli.terminal import harmless
 from dbt_covenant.findings import CannotCheck
+from dbt_covenant.wording import escape_controls
 
 # Each is the `command` of the module of the same name in `commands/`.
 COMMANDS = {
@@ -68,7 +68,7 @@ class _Commands(click.Group):
 
 
 def _complain(problem: object) -> None:
-    click.echo(f"error: {harmless(' '.join(str(problem).splitlines()))}", err=True)
+    click.echo(f"error: {escape_controls(' '.join(str(problem).splitlines()))}", err=True)
 
 
 @click.group(

@@ -1,22 +1,23 @@
-"""The flags that commands share, and the way from a `Report` to output and an exit code."""
+"""The flags that commands share, and the way from a `CommandResult` to output and an exit code."""
 
 import datetime as dt
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 from dbt_covenant.cli.formats import FORMATS
-from dbt_covenant.cli.report import Report
+from dbt_covenant.cli.progress import show_progress
 from dbt_covenant.cli.terminal import show
-from dbt_covenant.findings import CannotCheck
-from dbt_covenant.project.project import Project, load_project
+from dbt_covenant.workspace.result import CommandResult
+from dbt_covenant.workspace.workspace import Workspace, open_workspace
 
 
-def reporting(step: Callable[..., Report]) -> Callable[..., None]:
-    """Make a command's callback of `step(project, today, **its_own_options)`."""
+def prints_result(step: Callable[..., CommandResult]) -> Callable[..., None]:
+    """Make a command's callback of `step(workspace, **its_own_options)`."""
 
     @click.option(
         "--project-dir",
@@ -31,22 +32,26 @@ def reporting(step: Callable[..., Report]) -> Callable[..., None]:
     @click.option("--format", "style", type=click.Choice(list(FORMATS), case_sensitive=False), default="text")
     @functools.wraps(step)
     def run(project_dir: Path | None, dialect: str | None, today: dt.datetime | None, style: str, **own: Any) -> None:
-        project = load_project(project_dir, dialect)
-        report = step(project, (today or dt.datetime.now(dt.timezone.utc)).date(), **own)
-        show(FORMATS[style](report, project))
-        click.get_current_context().exit(1 if report.has_errors else 0)
+        workspace = open_workspace(project_dir, dialect, today.date() if today else None, show_progress)
+        result = step(workspace, **own)
+        show(FORMATS[style](result, workspace))
+        click.get_current_context().exit(1 if result.has_errors else 0)
 
     return run
 
 
-def require_dbt_project(project: Project) -> None:
-    if not project.is_dbt_project:
-        raise CannotCheck(f"no dbt_project.yml in {project.root}. Run this in a dbt project, or pass --project-dir.")
+def scan_options(step: Callable[..., CommandResult]) -> Callable[..., CommandResult]:
+    """Add the flags of a command that reads SQL, and apply them to its workspace."""
+
+    @click.option("--no-dbt", is_flag=True, help="Never start dbt. A model that needs it is reported as not analysed.")
+    @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache of results.")
+    @functools.wraps(step)
+    def run(workspace: Workspace, no_dbt: bool, no_cache: bool, **own: Any) -> CommandResult:
+        return step(replace(workspace, use_dbt=not no_dbt, use_cache=not no_cache), **own)
+
+    return run
 
 
-def require_contracts_dir(project: Project) -> None:
-    """A mistyped folder must not pass for a project without contracts."""
-    if not project.findings and not (project.root / project.contracts_dir).is_dir():
-        raise CannotCheck(
-            f"no {project.contracts_dir}/ folder in {project.root}. Run `contracts init`, or pass --project-dir."
-        )
+against_option = click.option(
+    "--against", metavar="REF", help="The branch that the change is for. Default: the pull request's target, or main."
+)

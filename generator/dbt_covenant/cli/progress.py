@@ -7,20 +7,20 @@ from contextlib import contextmanager
 
 import click
 
-from dbt_covenant.cli.terminal import harmless
+from dbt_covenant.wording import escape_controls
 
 _SECONDS_BETWEEN = 10
 
 
 @contextmanager
-def progress(doing: str) -> Iterator[None]:
+def show_progress(doing: str) -> Iterator[None]:
     done, start = threading.Event(), time.monotonic()
 
     def remind() -> None:
         while not done.wait(_SECONDS_BETWEEN):
             click.echo(f"  still at it after {time.monotonic() - start:.0f} s", err=True)
 
-    click.echo(f"{harmless(doing)}...", err=True)
+    click.echo(f"{escape_controls(doing)}...", err=True)
     threading.Thread(target=remind, daemon=True).start()
     try:
         yield

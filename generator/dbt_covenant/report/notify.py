@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from dbt_covenant.contract.names import slug
 from dbt_covenant.report import webhook, words
 from dbt_covenant.warehouse.result_log import Entry, Warehouse
+from dbt_covenant.wording import format_count
 
 FALLBACK = "COVENANT_WEBHOOK"
 # Slack cuts a message at 40,000 characters, and a channel is no place for a year's backlog at once.
@@ -22,8 +23,8 @@ class Delivery:
     error: str | None = None
 
     def __str__(self) -> str:
-        said = [f"Posted {words.counted(len(self.posted), 'violation')} to {self.team}."] if self.posted else []
-        waiting = f"{words.counted(self.waiting, 'violation')} for {self.team}"
+        said = [f"Posted {format_count(len(self.posted), 'violation')} to {self.team}."] if self.posted else []
+        waiting = f"{format_count(self.waiting, 'violation')} for {self.team}"
         if not self.has_webhook:
             said.append(f"Not posted: {waiting}, because {self.variable} is not set.")
         elif self.error:
@@ -66,7 +67,7 @@ def _batches(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:
 
 def _message(team: str, entries: Sequence[Entry]) -> str:
     contact = f" ({entries[0].contact})" if entries[0].contact else ""
-    lines = [f"{team}{contact}: {words.counted(len(entries), 'new violation')} of your data contracts"]
+    lines = [f"{team}{contact}: {format_count(len(entries), 'new violation')} of your data contracts"]
     for entry in entries:
         lines += [
             "",

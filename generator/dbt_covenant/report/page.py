@@ -6,6 +6,7 @@ import jinja2
 
 from dbt_covenant.report import charts, words
 from dbt_covenant.report.summary import Summary
+from dbt_covenant.wording import format_count
 
 
 def as_html(summary: Summary, project_name: str) -> str:
@@ -17,6 +18,6 @@ def as_html(summary: Summary, project_name: str) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(charts=charts, words=words)
+    environment.globals.update(charts=charts, words=words, format_count=format_count)
     environment.filters["thousands"] = "{:,.0f}".format
     return environment.get_template("page.html").render(summary=summary, project=project_name)

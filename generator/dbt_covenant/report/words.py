@@ -5,6 +5,7 @@ from collections import Counter
 from dbt_covenant.report.landings import Landing, Landings
 from dbt_covenant.report.summary import Coverage, Producer, Summary, Volume
 from dbt_covenant.warehouse.result_log import Entry
+from dbt_covenant.wording import format_count
 
 COVERAGE_COLUMNS = (
     "Contract",
@@ -19,30 +20,28 @@ COVERAGE_COLUMNS = (
 _OUTCOMES = {"failed": "broken", "warned": "warning", "accepted": "accepted", "error": "could not run"}
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
-
-
 def headline(summary: Summary) -> str:
     period = f"from {summary.since} to {summary.today}"
     checked = {day for producer in summary.producers for day in producer.days}
     if not checked:
         return f"Nothing was checked {period}."
-    extent = f"Builds checked {len(checked):,} of {counted(len(summary.days), 'day')}."
+    extent = f"Builds checked {len(checked):,} of {format_count(len(summary.days), 'day')}."
     if not summary.violations:
         return f"No violations {period}. {extent}"
-    teams = counted(len({entry.owner for entry in summary.violations}), "producer")
-    return f"{counted(len(summary.violations), 'violation')} by {teams} {period}. {extent}"
+    teams = format_count(len({entry.owner for entry in summary.violations}), "producer")
+    return f"{format_count(len(summary.violations), 'violation')} by {teams} {period}. {extent}"
 
 
 def record(producer: Producer) -> str:
     if not producer.days:
         return "nothing was checked"
-    counts, checked = [count for count in producer.days.values() if count], counted(len(producer.days), "day")
+    counts, checked = [count for count in producer.days.values() if count], format_count(len(producer.days), "day")
     if not counts:
         return f"no violations on {checked} checked"
-    refused = f", {counted(producer.refused_batches, 'batch', 'batches')} refused" if producer.refused_batches else ""
-    return f"{counted(sum(counts), 'violation')}, on {len(counts)} of {checked} checked{refused}"
+    refused = (
+        f", {format_count(producer.refused_batches, 'batch', 'batches')} refused" if producer.refused_batches else ""
+    )
+    return f"{format_count(sum(counts), 'violation')}, on {len(counts)} of {checked} checked{refused}"
 
 
 def outcome(entry: Entry) -> str:
@@ -71,14 +70,14 @@ def spread(volume: Volume) -> str:
     if not volume.days:
         return "no counts were logged"
     counts = [point.rows for point in volume.days]
-    rows = f"{min(counts):,} to {max(counts):,} rows" if min(counts) < max(counts) else counted(counts[0], "row")
+    rows = f"{min(counts):,} to {max(counts):,} rows" if min(counts) < max(counts) else format_count(counts[0], "row")
     outside = [str(point.day) for point in volume.days if point.is_outside]
     unjudged = sum(point.outcome == "not_checked" for point in volume.days)
     facts = [rows]
     if outside:
         facts.append(f"outside the band on {', '.join(outside) if len(outside) <= 4 else f'{len(outside)} days'}")
     if unjudged:
-        facts.append(f"{counted(unjudged, 'day')} without enough history")
+        facts.append(f"{format_count(unjudged, 'day')} without enough history")
     return "; ".join(facts)
 
 

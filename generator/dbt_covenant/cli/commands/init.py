@@ -1,86 +1,15 @@
 """`contracts init`."""
 
-import datetime as dt
-import os
-
 import click
 
-from dbt_covenant.cli.commands.schema import schema_text
-from dbt_covenant.cli.conflicts import conflict_findings
-from dbt_covenant.cli.options import reporting, require_dbt_project
-from dbt_covenant.cli.report import Report
-from dbt_covenant.project import generated, vendor
-from dbt_covenant.project.packages import packages_file, with_local_package
-from dbt_covenant.project.project import Project
-from dbt_covenant.project.root import SETTINGS
-
-SCHEMA_FILE = ".contract.schema.json"
+from dbt_covenant.cli.options import prints_result
+from dbt_covenant.workspace.init import init_project
+from dbt_covenant.workspace.result import CommandResult
+from dbt_covenant.workspace.workspace import Workspace
 
 
 @click.command()
-@reporting
-def command(project: Project, today: dt.date) -> Report:
+@prints_result
+def command(workspace: Workspace) -> CommandResult:
     """Set up a dbt project for contracts. Run it again after an upgrade, to update the copy of the dbt package."""
-    require_dbt_project(project)
-    how = vendor.installation(project)
-    copy = generated.Plan((), (), {}, ()) if how == "elsewhere" else vendor.plan_copy(project)
-    faults = conflict_findings(copy, "Move your version to the project's own macros/ folder.")
-    report = Report([*faults, *project.settings_findings], data={"files": []})
-    if report.has_errors:
-        return report + Report(summary=["Nothing was written."])
-
-    own = _own_files(project, list_the_copy=how is None)
-    changes = [generated.Change(path, project.files.read(path), content) for path, (content, _) in own.items()]
-    # A packages.yml that several projects share through a link must stay a link.
-    generated.apply(project.root, copy, {os.path.realpath(project.root / path): own[path][0] for path in own})
-
-    report.notes += [f"{change.action.capitalize()}d {change.path}: {own[change.path][1]}." for change in changes]
-    if copy.changes:
-        is_new = not copy.unchanged and all(change.old is None for change in copy.changes)
-        report.notes.append(f"{'Created' if is_new else 'Updated'} {vendor.VENDOR_DIR}/: the dbt package. Commit it.")
-    if how == "elsewhere":
-        report.notes.append("The project already has the dbt package covenant, so it was not copied.")
-    changes += copy.changes
-    report.data["files"] = [{"file": change.path, "action": change.action} for change in changes]
-    report.summary.append(f"{project.name} {'is' if changes else 'was already'} set up for contracts.")
-    report.next_steps += _next_steps(project, needs_deps=how is None or bool(copy.changes))
-    return report
-
-
-def _own_files(project: Project, list_the_copy: bool) -> dict[str, tuple[bytes, str]]:
-    """The files outside the package that need writing, each with its content and what it is for."""
-    files = {}
-    path, schema = f"{project.contracts_dir}/{SCHEMA_FILE}", f"{schema_text()}\n".encode()
-    if (project.files.read(path) or b"").replace(b"\r\n", b"\n") != schema:
-        files[path] = schema, "completion for editors"
-    if project.settings_file is None:
-        files[SETTINGS] = _settings(project)
-    if list_the_copy:
-        path = packages_file(project.files)
-        content = with_local_package(path, project.files.read(path) or b"", vendor.VENDOR_DIR)
-        files[path] = content, f"lists {vendor.VENDOR_DIR}"
-    return files
-
-
-def _settings(project: Project) -> tuple[bytes, str]:
-    heading = "# Project-wide settings for contracts. All are optional.\n"
-    if project.known_dialect:
-        return f"{heading}dialect: {project.dialect}\n".encode(), f"the dialect is {project.dialect}"
-    # A guess written down would outlive the profile that could have corrected it.
-    return f"{heading}# dialect: duckdb\n".encode(), "set `dialect` there, as no dbt profile gave it"
-
-
-def _next_steps(project: Project, needs_deps: bool) -> list[str]:
-    steps = ["Run `dbt deps`."] if needs_deps else []
-    if not project.contracts and not project.findings:
-        steps.append(
-            f"Run `contracts infer MODEL`, or write {project.contracts_dir}/orders.yml, or the like:\n"
-            f"       # yaml-language-server: $schema={SCHEMA_FILE}\n"
-            "       contract: orders\n"
-            "       version: 1.0.0\n"
-            "       owner: {team: checkout}\n"
-            "       from: ref('stg_orders')\n"
-            "       fields:\n"
-            "         - {name: order_id, type: bigint, required: true}"
-        )
-    return [*steps, "Run `contracts generate`, then `dbt build`."]
+    return init_project(workspace)

@@ -1,29 +1,15 @@
-"""`contracts validate`. DuckDB takes a while to import, so only the functions that read rows do."""
+"""`contracts validate`."""
 
-import datetime as dt
-import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from dbt_covenant.cli.file_options import file_options
-from dbt_covenant.cli.lookup import contracts_named, no_such_contract
-from dbt_covenant.cli.options import reporting
-from dbt_covenant.cli.report import Report
-from dbt_covenant.cli.terminal import counted
-from dbt_covenant.contract.model import Contract
-from dbt_covenant.contract.times import parse_instant
-from dbt_covenant.findings import CannotCheck, Finding, Place
-from dbt_covenant.formats.reader import read_contracts
-from dbt_covenant.project.project import Project
-from dbt_covenant.rules.lint.prohibited import banned_names
-from dbt_covenant.rules.registry import apply_severities
-from dbt_covenant.rules.validation import MALFORMED_DATA
-
-if TYPE_CHECKING:
-    from dbt_covenant.validate.validation import Validation
-    from dbt_covenant.validate.verdicts import Verdict
+from dbt_covenant.cli.options import prints_result
+from dbt_covenant.workspace.result import CommandResult
+from dbt_covenant.workspace.validate import validate_files
+from dbt_covenant.workspace.workspace import Workspace
 
 
 @click.command()
@@ -41,10 +27,9 @@ if TYPE_CHECKING:
 @click.option(
     "--max-rows", type=click.IntRange(1, 100_000), default=10, metavar="N", help="Rows to list for a rule. Default: 10."
 )
-@reporting
+@prints_result
 def command(
-    project: Project,
-    today: dt.date,
+    workspace: Workspace,
     name: str,
     files: tuple[str, ...],
     rejects: Path | None,
@@ -53,121 +38,20 @@ def command(
     now: str | None,
     max_rows: int,
     **spelling: Any,
-) -> Report:
+) -> CommandResult:
     """Check CSV, JSON, JSON Lines or Parquet files against a contract, without a warehouse.
 
     CONTRACT is a name such as `orders`, a major such as `orders_v2`, or a contract's file. A FILE of - is standard
     input.
     """
-    contract, faults = _contract(project, name)
-    if not contract:
-        return Report(faults, ["Nothing was validated."])
-    if rejects and any(rejects.resolve() == Path(file).resolve() for file in files):
-        raise CannotCheck(f"{rejects} is being validated, and is not overwritten. Choose another --rejects.")
-
-    from dbt_covenant.validate.judge import Options
-    from dbt_covenant.validate.notation import Spelling
-    from dbt_covenant.validate.validation import validate
-
-    is_sample = contract.kind != "table" if sample is None else sample
-    options = Options(_clock(now, today), is_sample, project.dialect, Spelling(**spelling), max_rows)
-    inputs = {_label(project, file): None if file == "-" else Path(file) for file in files}
-    banned = banned_names(contract, project.settings)
-    done = validate(contract, inputs, options, banned, together=together, rejects=rejects)
-    where = next(iter(inputs)) if len(inputs) == 1 else counted(len(inputs), "file")
-    summary = [f"Checked {counted(done.rows, 'row')} of {where} against {contract.name} {contract.version}."]
-    if done.rejected or rejects:
-        summary.append(f"Rejected {done.rejected:,}{f', written to {rejects}' if rejects else ''}.")
-    findings = apply_severities(done.findings, project.settings)
-    return Report(findings, summary, done.notes, unquoted=frozenset(inputs), data=_data(done))
-
-
-def examples_step(project: Project) -> Report:
-    """Validate each contract's `examples`. That one is missing, or holds a prohibited name, is for lint to say."""
-    examples = [
-        (contract, path)
-        for contract in project.contracts
-        if contract.status != "retired"
-        for path in dict.fromkeys(contract.examples)
-        if (project.root / path).is_file()
-    ]
-    if not examples:
-        return Report()
-
-    from dbt_covenant.validate.judge import Options
-    from dbt_covenant.validate.validation import validate
-
-    options = Options(dt.datetime.now(dt.timezone.utc), is_sample=True, dialect=project.dialect)
-    findings = []
-    for contract, path in examples:
-        try:
-            findings += validate(contract, {path: project.root / path}, options).findings
-        except CannotCheck as error:
-            help = "Repair the example, or remove it from `examples`."
-            findings.append(MALFORMED_DATA.finding(Place(path), str(error), help, contract=contract.name))
-    summary = [f"Validated {counted(len(examples), 'example')}."]
-    paths = frozenset(path for _, path in examples)
-    return Report(apply_severities(findings, project.settings), summary, unquoted=paths)
-
-
-def _contract(project: Project, name: str) -> tuple[Contract | None, list[Finding]]:
-    """The contract, or the faults that keep it from being read. A producer may have nothing but its file."""
-    if Path(name).suffix.lower() in (".yml", ".yaml") and Path(name).is_file():
-        label = _label(project, name)
-        found, faults = read_contracts(label, project.files.read(label) or b"")
-    else:
-        found = contracts_named(project, name)
-        # Another major of the same contract may be the one that a bare name stands for.
-        meant = {name.lower(), *(contract.name.lower() for contract in found)}
-        faults = [fault for fault in project.contract_findings if not found or (fault.contract or "").lower() in meant]
-    if errors := [fault for fault in (*faults, *project.settings_findings) if fault.severity == "error"]:
-        return None, errors
-    if len(found) > 1:
-        names = ", ".join(f"{contract.name}_v{contract.major}" for contract in found)
-        raise CannotCheck(f"{name} holds several contracts. With it in {project.contracts_dir}/, name one of {names}.")
-    if not found:
-        raise CannotCheck(f"{name}: {faults[0].message}" if faults else no_such_contract(project, name))
-    return found[0], []
-
-
-def _label(project: Project, file: str) -> str:
-    if file == "-":
-        return "<stdin>"
-    path = Path(os.path.abspath(file))  # noqa: PTH100
-    return (path.relative_to(project.root) if path.is_relative_to(project.root) else path).as_posix()
-
-
-def _clock(written: str | None, today: dt.date) -> dt.datetime:
-    if written is None:
-        # The package's clock drops fractions of a second, and a row that was just stamped is not from the future.
-        return dt.datetime.combine(today, dt.datetime.now(dt.timezone.utc).timetz()) + dt.timedelta(seconds=1)
-    try:
-        moment = parse_instant(written)
-    except ValueError as error:
-        raise CannotCheck(f"--now cannot be `{written}`: {error}") from None
-    return moment.replace(tzinfo=moment.tzinfo or dt.timezone.utc)
-
-
-def _about(verdict: "Verdict") -> dict[str, object]:
-    return {"rule": verdict.rule, "field": verdict.field_name, "name": verdict.name, "severity": verdict.severity}
-
-
-def _data(done: "Validation") -> dict[str, object]:
-    checks = [
-        {"files": files, **_about(each), "outcome": each.outcome, "rows": each.count, "seen": each.seen}
-        for files, each in done.verdicts
-        if each.promise or each.count
-    ]
-    violations = [
-        {
-            "file": offence.file,
-            "row": offence.row,
-            "line": offence.line,
-            **_about(each),
-            "value": offence.values[0] if each.field_name and len(offence.values) == 1 else None,
-            "values": {label: value for label, value in zip(each.labels, offence.values, strict=True) if label},
-        }
-        for _, each in done.verdicts
-        for offence in each.first
-    ]
-    return {"rows": done.rows, "rejected": done.rejected, "checks": checks, "violations": violations}
+    return validate_files(
+        workspace,
+        name,
+        files,
+        rejects=rejects,
+        together=together,
+        sample=sample,
+        now=now,
+        max_rows=max_rows,
+        file_options=spelling,
+    )

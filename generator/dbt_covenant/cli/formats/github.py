@@ -1,30 +1,29 @@
-"""A report as GitHub Actions workflow commands, which annotate the lines of a pull request."""
+"""A result as GitHub Actions workflow commands, which annotate the lines of a pull request."""
 
 import posixpath
 
-from dbt_covenant.cli.report import Report
-from dbt_covenant.cli.terminal import harmless
-from dbt_covenant.project.project import Project
-from dbt_covenant.project.root import git_root
+from dbt_covenant.wording import escape_controls
+from dbt_covenant.workspace.result import CommandResult
+from dbt_covenant.workspace.workspace import Workspace
 
 
-def as_github(report: Report, project: Project) -> str:
-    prefix = project.root.relative_to(git_root(project.root) or project.root).as_posix()
+def format_github(result: CommandResult, workspace: Workspace) -> str:
+    prefix = workspace.folder_in_repository
     lines = []
-    for finding in report.ordered:
+    for finding in result.sorted_findings:
         place = finding.place
-        file = _property(posixpath.normpath(posixpath.join(prefix, place.file)))
-        properties = f"file={file},line={place.line},col={place.column},title={_property(finding.rule)}"
+        file = _escape_property(posixpath.normpath(posixpath.join(prefix, place.file)))
+        properties = f"file={file},line={place.line},col={place.column},title={_escape_property(finding.rule)}"
         message = f"{finding.message}\n{finding.help}" if finding.help else finding.message
-        lines.append(f"::{finding.severity} {properties}::{_data(message)}")
-    # A plain line could be taken for a command if it quoted one.
-    plain = [" ".join(harmless(line).split()) for line in (*report.notes, report.closing_line)]
+        lines.append(f"::{finding.severity} {properties}::{_escape_data(message)}")
+    # GitHub would run a workflow command that a note merely quotes, so its markers are broken up.
+    plain = [" ".join(escape_controls(line).split()) for line in (*result.notes, result.closing_line)]
     return "\n".join([*lines, *(line.replace("::", ": :").replace("##[", "## [") for line in plain)])
 
 
-def _data(text: str) -> str:
-    return harmless(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+def _escape_data(text: str) -> str:
+    return escape_controls(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
 
 
-def _property(text: str) -> str:
-    return _data(text).replace(":", "%3A").replace(",", "%2C")
+def _escape_property(text: str) -> str:
+    return _escape_data(text).replace(":", "%3A").replace(",", "%2C")

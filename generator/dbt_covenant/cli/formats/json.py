@@ -1,20 +1,20 @@
-"""A report as one JSON object."""
+"""A result as one JSON object."""
 
 import json
 from decimal import Decimal
 
-from dbt_covenant.cli.report import Report
 from dbt_covenant.findings import Finding
-from dbt_covenant.project.project import Project
+from dbt_covenant.workspace.result import CommandResult
+from dbt_covenant.workspace.workspace import Workspace
 
 
-def as_json(report: Report, project: Project) -> str:
-    findings = [_finding(finding) for finding in report.ordered]
-    whole = {"findings": findings, **report.data, "notes": report.notes, "summary": report.closing_line}
-    return json.dumps(whole, indent=2, default=_plain)
+def format_json(result: CommandResult, workspace: Workspace) -> str:
+    findings = [_describe_finding(finding) for finding in result.sorted_findings]
+    whole = {"findings": findings, **result.data, "notes": result.notes, "summary": result.closing_line}
+    return json.dumps(whole, indent=2, default=_encode_value)
 
 
-def _finding(finding: Finding) -> dict[str, object]:
+def _describe_finding(finding: Finding) -> dict[str, object]:
     return {
         "rule": finding.rule,
         "severity": finding.severity,
@@ -30,7 +30,7 @@ def _finding(finding: Finding) -> dict[str, object]:
     }
 
 
-def _plain(value: object) -> object:
+def _encode_value(value: object) -> object:
     """A decimal is a number where a float holds it exactly, and otherwise text, as dates are."""
     if isinstance(value, Decimal) and value.is_finite() and Decimal(repr(float(value))) == value:
         return float(value)

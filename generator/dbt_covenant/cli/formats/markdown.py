@@ -1,37 +1,29 @@
-"""A report as Markdown, for a pull request comment or a job summary."""
+"""A result as Markdown, for a pull request comment or a job summary."""
 
 import re
 
-from dbt_covenant.cli.report import Report
-from dbt_covenant.cli.terminal import harmless
-from dbt_covenant.project.project import Project
-
-# `@` and `#` would notify a person or link an issue.
-_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;", "#": "\\#&#8203;", "\n": "<br>"}
-_SPECIAL = re.compile(r"[\\`*_\[\]|~$&<>@#\n]")
+from dbt_covenant.wording import escape_controls, escape_markdown
+from dbt_covenant.workspace.result import CommandResult
+from dbt_covenant.workspace.workspace import Workspace
 
 
-def as_markdown(report: Report, project: Project) -> str:
-    blocks = [f"**{escaped(report.closing_line)}**"]
-    if report.findings:
+def format_markdown(result: CommandResult, workspace: Workspace) -> str:
+    blocks = [f"**{escape_markdown(result.closing_line)}**"]
+    if result.findings:
         rows = [["Severity", "Rule", "Place", "Problem", "Next step"], ["---"] * 5]
-        for finding in report.ordered:
+        for finding in result.sorted_findings:
             cells = (finding.severity, finding.rule, str(finding.place), finding.message, finding.help)
-            rows.append([escaped(cell) for cell in cells])
+            rows.append([escape_markdown(cell) for cell in cells])
         blocks.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
-    if report.markdown or report.figure:
-        blocks.append(report.markdown or fenced(report.figure, "text"))
-    if report.notes:
-        blocks.append("\n".join(f"- {escaped(note)}" for note in report.notes))
-    if report.diff:
-        blocks.append(fenced(report.diff, "diff"))
+    if result.markdown or result.figure:
+        blocks.append(result.markdown or fence_code(result.figure, "text"))
+    if result.notes:
+        blocks.append("\n".join(f"- {escape_markdown(note)}" for note in result.notes))
+    if result.diff:
+        blocks.append(fence_code(result.diff, "diff"))
     return "\n\n".join(blocks)
 
 
-def fenced(text: str, language: str) -> str:
+def fence_code(text: str, language: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{harmless(text).removesuffix(chr(10))}\n{fence}"
-
-
-def escaped(text: str) -> str:
-    return _SPECIAL.sub(lambda match: _ENTITIES.get(match[0], f"\\{match[0]}"), harmless(text))
+    return f"{fence}{language}\n{escape_controls(text).removesuffix(chr(10))}\n{fence}"

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from dbt_covenant.analysis.changes.pairs import Pair
 from dbt_covenant.analysis.readers import Reader
 from dbt_covenant.analysis.review import Review, later
-from dbt_covenant.cli.formats.markdown import escaped
 from dbt_covenant.rules.change.notices import affected, served_on
 from dbt_covenant.rules.change.wording import described
 from dbt_covenant.rules.consumer.wording import listed
+from dbt_covenant.wording import escape_markdown
 
 
-class _Item(NamedTuple):
+class _AnnouncedChange(NamedTuple):
     what: str
     action: str
     readers: Sequence[Reader]
@@ -22,47 +22,53 @@ class _Item(NamedTuple):
     then: str
 
 
-def title(pair: Pair) -> str:
+def describe_versions(pair: Pair) -> str:
     versions = dict.fromkeys(str(each.version) for each in (pair.old, pair.new) if each)
     return f"{pair.contract.name} {' -> '.join(versions)}"
 
 
-def as_markdown(review: Review) -> str:
+def write_announcement(review: Review) -> str:
     pairs = [pair for pair in review.pairs if pair.changes]
     rows = [
-        f"| {escaped(title(pair))} | {each.level} | {each.name} | {_text(described(each))} |"
+        f"| {escape_markdown(describe_versions(pair))} | {each.level} | {each.name} "
+        f"| {_escape_sentence(described(each))} |"
         for pair in pairs
         for each in pair.changes
     ]
     blocks = ["### Changes", "\n".join(["| Contract | Level | Change | What |", "| --- | --- | --- | --- |", *rows])]
-    announcements = [block for pair in pairs for block in _announcement(review, pair)]
-    return "\n\n".join([*blocks, *["### Announcement"] * bool(announcements), *announcements]) if rows else ""
+    announcements = [block for pair in pairs for block in _announce_pair(review, pair)]
+    if announcements:
+        blocks += ["### Announcement", *announcements]
+    return "\n\n".join(blocks) if rows else ""
 
 
-def _announcement(review: Review, pair: Pair) -> Iterator[str]:
-    items = sorted(_items(review, pair), key=lambda item: item.date)
+def _announce_pair(review: Review, pair: Pair) -> Iterator[str]:
+    items = sorted(_list_items(review, pair), key=lambda item: item.date)
     if not items:
         return
     owner = pair.contract.owner
-    yield f"**{escaped(title(pair))}**, from {escaped(str(owner))}"
-    yield "What changes:\n\n" + "\n".join(f"- {_text(item.what)}" for item in items)
+    yield f"**{escape_markdown(describe_versions(pair))}**, from {escape_markdown(str(owner))}"
+    yield "What changes:\n\n" + "\n".join(f"- {_escape_sentence(item.what)}" for item in items)
     steps = []
     for item in items:
         when = f"By {item.date}" if item.date > review.today else "Before this is merged"
-        steps += [f"{when}: {escaped(str(reader))}: {_text(item.action)}" for reader in item.readers]
-        steps += [f"From {item.date}: {escaped(owner.team)}: {_text(item.then)}"] * (item.date > review.today)
+        steps += [f"{when}: {escape_markdown(str(reader))}: {_escape_sentence(item.action)}" for reader in item.readers]
+        if item.date > review.today:
+            steps.append(f"From {item.date}: {escape_markdown(owner.team)}: {_escape_sentence(item.then)}")
     if steps:
         yield "Who must act, in this order:\n\n" + "\n".join(f"{n}. {step}." for n, step in enumerate(steps, 1))
     if not any(item.readers for item in items):
         yield "No known consumer has to act."
 
 
-def _items(review: Review, pair: Pair) -> Iterator[_Item]:
+def _list_items(review: Review, pair: Pair) -> Iterator[_AnnouncedChange]:
     old, new, policy, today = pair.old, pair.new, review.policy(pair), review.today
     if new and pair.beside:
         plan = f" See {new.migration.plan}." if new.migration and new.migration.plan else ""
         differences = "; ".join(map(described, pair.differences)) or "nothing breaks"
-        yield _Item(f"{new.version} stands beside {pair.beside.version}: {differences}.{plan}", "", (), today, "")
+        yield _AnnouncedChange(
+            f"{new.version} stands beside {pair.beside.version}: {differences}.{plan}", "", (), today, ""
+        )
     if not (old and pair.is_binding):
         return
     for notice in (each for each in new.notices if each not in old.notices) if new else ():
@@ -71,7 +77,7 @@ def _items(review: Review, pair: Pair) -> Iterator[_Item]:
         what += f" Values: {listed(notice.values)}." if notice.values else ""
         readers = review.readers.of(pair, [notice.field] if notice.field else [])
         date = max(notice.effective, later(today, policy.notice_days))
-        yield _Item(what, f"be ready for the change to {subject}", readers, date, "makes the change")
+        yield _AnnouncedChange(what, f"be ready for the change to {subject}", readers, date, "makes the change")
     for change in pair.changes:
         field = new.field(change.field) if new and change.field else None
         if change.name in ("field-deprecated", "contract-deprecated", "sunset-changed") and new:
@@ -81,7 +87,7 @@ def _items(review: Review, pair: Pair) -> Iterator[_Item]:
                 action = f"move from {subject} to `{heir}`" if heir else f"stop reading {subject}"
                 date = max(sunset, later(today, policy.breaking_days)) if "deprecated" in change.name else sunset
                 what = f"{subject} is deprecated, and can go from {date}."
-                yield _Item(what, action, affected(review, pair, change), date, f"removes {subject}")
+                yield _AnnouncedChange(what, action, affected(review, pair, change), date, f"removes {subject}")
         elif change.level != "safe":
             readers, date = affected(review, pair, change), today
             if readers and change.level == "notice":
@@ -89,9 +95,9 @@ def _items(review: Review, pair: Pair) -> Iterator[_Item]:
             action = (
                 f"handle {listed(change.values)}" if change.name == "enum-value-added" else f"adapt to `{change.key}`"
             )
-            yield _Item(f"{described(change)}.", action, readers, max(date, today), "merges this change")
+            yield _AnnouncedChange(f"{described(change)}.", action, readers, max(date, today), "merges this change")
 
 
-def _text(sentence: str) -> str:
-    """Users' text stays text, and so our own backticks go."""
-    return escaped(sentence.replace("`", ""))
+def _escape_sentence(sentence: str) -> str:
+    """The sentence may quote users' text, so all of it is escaped. Backticks would then show, and are dropped."""
+    return escape_markdown(sentence.replace("`", ""))

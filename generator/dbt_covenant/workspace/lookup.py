@@ -8,7 +8,7 @@ from dbt_covenant.contract.suggestions import did_you_mean
 from dbt_covenant.project.project import Project
 
 
-def contracts_named(project: Project, name: str) -> list[Contract]:
+def find_contracts(project: Project, name: str) -> list[Contract]:
     """By a bare name, a major such as `orders_v2`, or a file, which may hold several."""
     contracts = project.contracts
     by_name = {contract.name: contract for contract in contracts} | current_majors(contracts)
@@ -19,7 +19,7 @@ def contracts_named(project: Project, name: str) -> list[Contract]:
     return [contract for contract in contracts if (project.root / contract.at().file).resolve() in paths]
 
 
-def no_such_contract(project: Project, name: str, advice: str = "") -> str:
+def explain_unknown_contract(project: Project, name: str, advice: str = "") -> str:
     known = [each for contract in project.contracts for each in (contract.name, f"{contract.name}_v{contract.major}")]
     listed = ", ".join(list(dict.fromkeys(known[::2]))[:20])
     advice = advice or (f"The contracts are {listed}." if known else "Give the path of the contract's file.")

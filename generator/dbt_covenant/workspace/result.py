@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from dbt_covenant.cli.terminal import counted
 from dbt_covenant.findings import Finding
+from dbt_covenant.wording import format_count
 
 
 @dataclass
-class Report:
+class CommandResult:
     findings: list[Finding] = field(default_factory=list)
     # Sentences for the closing line: what was checked or done.
     summary: list[str] = field(default_factory=list)
@@ -18,18 +18,20 @@ class Report:
     diff: str = ""
     # Text whose layout matters, such as a tree.
     figure: str = ""
-    # What stands in its place in Markdown.
+    # Shown instead of `figure` in Markdown.
     markdown: str = ""
-    # Whether it judges, so that having no findings is worth saying.
+    # What the command made and wrote to no file, such as an exported schema. It is printed as it is.
+    document: str | None = None
+    # False for a command that only informs, where "No problems found" would mislead.
     is_verdict: bool = True
     # Files whose lines must not be printed, as they may hold personal values.
     unquoted: frozenset[str] = frozenset()
     # Further top-level keys of the JSON object.
     data: dict[str, object] = field(default_factory=dict)
 
-    def __add__(self, other: "Report") -> "Report":
-        """Two steps as one report. What both say is said once."""
-        return Report(
+    def __add__(self, other: "CommandResult") -> "CommandResult":
+        """Two steps as one result, without repeating what both say."""
+        return CommandResult(
             findings=list(dict.fromkeys(self.findings + other.findings)),
             summary=list(dict.fromkeys(self.summary + other.summary)),
             notes=list(dict.fromkeys(self.notes + other.notes)),
@@ -42,7 +44,7 @@ class Report:
         )
 
     @property
-    def ordered(self) -> list[Finding]:
+    def sorted_findings(self) -> list[Finding]:
         return sorted(dict.fromkeys(self.findings), key=lambda finding: (finding.place, finding.rule))
 
     @property
@@ -52,6 +54,7 @@ class Report:
     @property
     def closing_line(self) -> str:
         severities: list[str] = [finding.severity for finding in set(self.findings)]
-        counts = [counted(severities.count(name), name) for name in ("error", "warning") if name in severities]
-        verdict = [f"Found {' and '.join(counts)}."] if counts else ["No problems found."] * self.is_verdict
-        return " ".join([*self.summary, *verdict])
+        counts = [format_count(severities.count(name), name) for name in ("error", "warning") if name in severities]
+        if counts:
+            return " ".join([*self.summary, f"Found {' and '.join(counts)}."])
+        return " ".join([*self.summary, "No problems found."] if self.is_verdict else self.summary)

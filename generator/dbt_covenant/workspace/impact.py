@@ -1,0 +1,152 @@
+"""`contracts impact`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from dbt_covenant.analysis.catalog import dataset_of
+from dbt_covenant.analysis.impact import Dependent, declared, dependents, unread_fields
+from dbt_covenant.analysis.scan import Scan
+from dbt_covenant.contract.model import Consumer, Contract
+from dbt_covenant.contract.suggestions import did_you_mean
+from dbt_covenant.findings import CannotCheck
+from dbt_covenant.project.exposures import exposures
+from dbt_covenant.project.project import Project
+from dbt_covenant.project.queries import Query
+from dbt_covenant.wording import format_count
+from dbt_covenant.workspace.result import CommandResult
+from dbt_covenant.workspace.workspace import Workspace, report_unreadable_contracts, require_contracts_dir
+
+# Past this depth a chain of models would run off the screen.
+_MAX_INDENT = 80
+
+
+@dataclass
+class _TreeNode:
+    label: str
+    children: list["_TreeNode"] = field(default_factory=list)
+
+
+def trace_impact(workspace: Workspace, subject: str) -> CommandResult:
+    """`subject` is a contract or one of its majors, with or without `.field`."""
+    project = workspace.project
+    require_contracts_dir(project)
+    majors, name = _find_subject(project, subject)
+    scan = workspace.scanner.scan(project.contracts)
+    found = dependents(scan, majors, name)
+    title = majors[0].name + (f".{name}" if name else "")
+    root = _TreeNode(f"{title}, owned by {majors[-1].owner}")
+    nodes: dict[Query | None, _TreeNode] = {None: root}
+    consumers: dict[str, Consumer] = {}
+    listed = []
+    for each in found:
+        own = {consumer.name: consumer for _, consumer in scan.entries(each.query.path)}
+        nodes[each.query] = _TreeNode(_label_dependent(each, [*own]))
+        nodes[each.via].children.append(nodes[each.query])
+        consumers |= own
+        listed.append(_describe_dependent(each, [*own]))
+    for consumer in (each for contract in majors for each in declared(scan, contract, name)):
+        if consumers.setdefault(consumer.name, consumer) is consumer and not _has_files(consumer, listed):
+            word = "shows no SQL, so it may read anything" if consumer.reads is None else "by its own `reads`"
+            root.children.append(_TreeNode(f"consumer {consumer.name}: {word}"))
+    exposed = [*_add_exposures(scan, majors, nodes)]
+
+    teams = {each.team or each.name: each.contact for each in consumers.values()}
+    for owner in (contract.owner for each in found for contract in each.publishes):
+        teams[owner.team] = teams.get(owner.team) or owner.contact
+    teams |= {each["owner"]: teams.get(each["owner"]) for each in exposed if each["owner"]}
+    unread = [
+        {"contract": contract.name, "major": contract.major, "field": each}
+        for contract in majors
+        for each in unread_fields(scan, contract)
+    ]
+    notes = [f"Teams: {', '.join(f'{team} ({to})' if to else team for team, to in teams.items())}."] if teams else []
+    for contract in majors:
+        if names := [str(each["field"]) for each in unread if each["major"] == contract.major]:
+            notes.append(f"Promised by {contract.name} {contract.version}, and read by nobody: {', '.join(names)}.")
+    total, failed = len(scan.catalog.all), sum(bool(reading.facts.gaps) for reading in scan.readings)
+    share = len(found) / total if total else 0
+    verb = "depends" if len(found) == 1 else "depend"
+    summary = [f"{len(found):,} of {format_count(total, 'SQL file')} ({share:.0%}) {verb} on it."]
+    if failed:
+        summary.append(f"{format_count(failed, 'file')} could not be analysed; `contracts scan` says why.")
+    data = {
+        "contract": majors[0].name,
+        "field": name,
+        "dependents": listed,
+        "exposures": exposed,
+        "consumers": [{"name": each.name, "team": each.team, "contact": each.contact} for each in consumers.values()],
+        "teams": [*teams],
+        "share": {"files": len(found), "of": total, "fraction": round(share, 4)},
+        "not_analysed": failed,
+        "unread": unread,
+    }
+    result = CommandResult(summary=summary, notes=notes, figure="\n".join(_draw_tree(root)), data={"impact": data})
+    result.is_verdict = False
+    return report_unreadable_contracts(project) + result if project.findings else result
+
+
+def _find_subject(project: Project, subject: str) -> tuple[list[Contract], str | None]:
+    wanted, _, name = subject.partition(".")
+    named = [each for each in project.contracts if wanted.lower() in (each.name, each.model, each.versioned_model)]
+    if not named:
+        if fault := next((each for each in project.contract_findings if each.contract in (wanted, None)), None):
+            raise CannotCheck(f"there is no readable contract `{wanted}`. {fault.place}: {fault.message}")
+        advice = did_you_mean(wanted, {each.name for each in project.contracts})
+        raise CannotCheck(f"there is no contract `{wanted}`. {advice}".strip())
+    majors = [each for each in named if not name or each.field(name)]
+    if not majors:
+        advice = did_you_mean(name, {each.name for contract in named for each in contract.fields})
+        raise CannotCheck(f"{named[0].name} has no field `{name}`. {advice}".strip())
+    spelled = majors[0].field(name)
+    return majors, spelled.name if spelled else None
+
+
+def _has_files(consumer: Consumer, listed: Sequence[dict[str, object]]) -> bool:
+    return any(isinstance(names := each["consumers"], list) and consumer.name in names for each in listed)
+
+
+def _label_dependent(dependent: Dependent, consumers: list[str]) -> str:
+    uses = ", ".join(dependent.uses).replace("unknown", "not analysed")
+    label = f"{dependent.query.path}:{dependent.spot.line}: {uses}" + (
+        f" [{', '.join(consumers)}]" if consumers else ""
+    )
+    return label + "".join(f", published as {each.name} {each.version}" for each in dependent.publishes)
+
+
+def _describe_dependent(dependent: Dependent, consumers: list[str]) -> dict[str, object]:
+    query = dependent.query
+    return {
+        "file": query.path,
+        "line": dependent.spot.line,
+        "kind": query.kind,
+        "name": query.name or None,
+        "uses": dependent.uses,
+        "via": dependent.via.path if dependent.via else None,
+        "consumers": consumers,
+        "publishes": [contract.name for contract in dependent.publishes],
+    }
+
+
+def _add_exposures(
+    scan: Scan, majors: Sequence[Contract], nodes: dict[Query | None, _TreeNode]
+) -> Iterator[dict[str, str]]:
+    """An exposure names tables and no columns, so it is affected if any of its tables is."""
+    datasets = {dataset_of(contract) for contract in majors}
+    for exposure in exposures(scan.catalog.project):
+        targets = [scan.catalog.target(key) for key in exposure.tables]
+        models = [nodes[each.model] for each in targets if each.model and each.model in nodes]
+        if parent := nodes[None] if any(each.dataset in datasets for each in targets) else next(iter(models), None):
+            owner = f" [{exposure.owner}]" if exposure.owner else ""
+            parent.children.append(_TreeNode(f"exposure {exposure.name}{owner}"))
+            yield {"name": exposure.name, "file": exposure.file, "owner": exposure.owner}
+
+
+def _draw_tree(root: _TreeNode) -> Iterator[str]:
+    stack = [(root, "", "")]
+    while stack:
+        node, own, below = stack.pop()
+        yield own + node.label
+        below = below[-_MAX_INDENT:]
+        for child in reversed(node.children):
+            is_last = child is node.children[-1]
+            stack.append((child, below + ("└── " if is_last else "├── "), below + ("    " if is_last else "│   ")))

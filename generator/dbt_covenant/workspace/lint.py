@@ -1,0 +1,66 @@
+"""`contracts lint`."""
+
+from dbt_covenant.contract.examples import names_in
+from dbt_covenant.contract.model import Upstream
+from dbt_covenant.project.project import Project
+from dbt_covenant.rules import odcs
+from dbt_covenant.rules.lint import lint
+from dbt_covenant.rules.registry import apply_severities
+from dbt_covenant.wording import format_count
+from dbt_covenant.workspace.result import CommandResult
+from dbt_covenant.workspace.workspace import Workspace, require_contracts_dir
+
+
+def lint_contracts(workspace: Workspace) -> CommandResult:
+    require_contracts_dir(workspace.project)
+    return run_lint_rules(workspace)
+
+
+def run_lint_rules(workspace: Workspace) -> CommandResult:
+    project, today = workspace.project, workspace.today
+    contracts = project.contracts
+    examples = {
+        path: None if (data := project.files.read(path)) is None else names_in(path, data)
+        for contract in contracts
+        if contract.status != "retired"
+        for path in contract.examples
+    }
+    unreadable = {finding.contract for finding in project.contract_findings}
+    from_odcs = odcs.documents(contracts)
+    upstreams = _list_upstreams(project) if from_odcs and project.is_dbt_project else None
+    judged = lint(contracts, project.settings, today, examples, project.models, unreadable, upstreams)
+    # A contract that is left out for an error must stop `generate`, whatever the settings say.
+    errors = [finding for finding in project.findings if finding.severity == "error"]
+    warnings = [finding for finding in project.findings if finding.severity != "error"]
+    findings = [*errors, *apply_severities([*warnings, *judged], project.settings)]
+    fields = sum(len(contract.fields) for contract in contracts)
+    summary = [f"Checked {format_count(len(contracts), 'contract')} with {format_count(fields, 'field')}."]
+    read = {contract.at().file for contract in contracts}
+    if unread := {finding.place.file for finding in project.contract_findings if finding in errors} - read:
+        summary = [*(summary if contracts else []), f"Could not read {format_count(len(unread), 'file')}."]
+    elif not contracts:
+        summary = [f"There are no contracts in {project.contracts_dir}/, so nothing was checked."]
+    listed = [
+        {"contract": each.name, "version": str(each.version), "status": each.status, "file": each.at().file}
+        for each in contracts
+    ]
+    notes = [
+        f"Documented only in {document.place.file}: {keys}."
+        for document in from_odcs
+        if (keys := odcs.documented(document)) and not any(remark.kind == "unenforced" for remark in document.remarks)
+    ]
+    unchecked = [
+        {"file": place.file, "line": place.line, "column": place.column, "kind": kind, "what": text}
+        for document in from_odcs
+        for place, kind, text, _ in document.remarks
+        if kind != "assumed"
+    ]
+    return CommandResult(
+        findings, summary, notes, data={"contracts": listed} | ({"odcs": unchecked} if from_odcs else {})
+    )
+
+
+def _list_upstreams(project: Project) -> set[Upstream]:
+    """Published names are left out, or an in-place contract would count as its own upstream model."""
+    models = {Upstream("ref", (name,)) for name in project.models}
+    return models | {Upstream("source", source) for source in project.sources}

@@ -1,0 +1,132 @@
+"""`contracts report`."""
+
+import dataclasses
+import datetime as dt
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from dbt_covenant.findings import CannotCheck
+from dbt_covenant.project.profile import dbt_setting
+from dbt_covenant.project.project import Project
+from dbt_covenant.render.files import publications
+from dbt_covenant.report import landings, notify, words
+from dbt_covenant.report.page import as_html
+from dbt_covenant.report.summary import Summary, summarise
+from dbt_covenant.report.text import as_text
+from dbt_covenant.warehouse.result_log import Log, Warehouse
+from dbt_covenant.wording import escape_controls, format_count
+from dbt_covenant.workspace.workspace import Workspace, require_contracts_dir, require_dbt_project
+
+DEFAULT_DAYS, _MOST_DAYS = 30, 1100
+
+
+class InvalidPeriod(CannotCheck):
+    """The days that a report is asked for make no sense."""
+
+
+@dataclasses.dataclass(frozen=True)
+class LogReport:
+    text: str
+    # The same for JSON. Dates and times are not yet text.
+    data: dict[str, object]
+    has_failed_webhook: bool
+
+
+def report_results(
+    workspace: Workspace,
+    first: dt.date,
+    last: dt.date,
+    *,
+    owners: Sequence[str] = (),
+    names: Sequence[str] = (),
+    html: Path | None = None,
+    notifying: bool = False,
+    target: str | None = None,
+    profiles_dir: str | None = None,
+    dbt_vars: str | None = None,
+) -> LogReport:
+    """Sum up the result log from the day `first` to the day `last`. With `notifying`, post new violations."""
+    project = workspace.project
+    require_dbt_project(project)
+    require_contracts_dir(project)
+    if notifying and not notify.has_webhooks(os.environ):
+        raise CannotCheck(f"--notify needs an address in {notify.FALLBACK}_<TEAM> or {notify.FALLBACK}")
+
+    # dbt starts in the project's folder, where a relative path would mean another place.
+    profiles = profiles_dir or dbt_setting("PROFILES_DIR")
+    options = {"--target": target, "--vars": dbt_vars, "--profiles-dir": profiles and str(Path(profiles).absolute())}
+    warehouse = Warehouse(project.root, [word for flag, value in options.items() if value for word in (flag, value)])
+    log = warehouse.read_log(min(first, last - dt.timedelta(landings.DAYS - 1)), last, notifying)
+    summary = _summarise_chosen(project, log, owners, names, first, last)
+
+    if html:
+        html.parent.mkdir(parents=True, exist_ok=True)
+        html.write_text(escape_controls(as_html(summary, project.name)), encoding="utf-8")
+    new = [entry for entry in summary.violations if entry.id not in log.notified]
+    deliveries = notify.notify(new, os.environ, warehouse) if notifying else []
+    done = [*map(str, deliveries)]
+    if notifying and not new:
+        done.append("No new violations to post.")
+    if html:
+        done.append(f"Wrote {html}.")
+    text = "\n\n".join(filter(None, [as_text(summary), "\n".join(done)]))
+    return LogReport(text, _describe_summary(summary, deliveries), any(delivery.error for delivery in deliveries))
+
+
+def choose_period(since: dt.date | None = None, until: dt.date | None = None) -> tuple[dt.date, dt.date]:
+    """The first and the last day of a report. By default it ends today, in UTC."""
+    last = until or dt.datetime.now(dt.timezone.utc).date()
+    if not 1970 < last.year < 9999:
+        raise InvalidPeriod(f"--today {last} is not between 1971 and 9998.")
+    first = since or last - dt.timedelta(DEFAULT_DAYS - 1)
+    if first > last:
+        raise InvalidPeriod(f"--since {first} is after the last day, {last}.")
+    if (last - first).days >= _MOST_DAYS:
+        raise InvalidPeriod(f"A report covers at most {_MOST_DAYS:,} days. Give a later --since.")
+    return first, last
+
+
+def _summarise_chosen(
+    project: Project, log: Log, owners: Sequence[str], names: Sequence[str], first: dt.date, last: dt.date
+) -> Summary:
+    # The log also knows contracts and teams that are gone.
+    known = [(c.name, c.owner.team) for c in project.contracts] + [(e.contract, e.owner) for e in log.entries]
+    chosen_names = _choose_names("contract", names, (name for name, _ in known))
+    chosen_owners = _choose_names("owner", owners, (owner for _, owner in known))
+    contracts = [c for c in project.contracts if c.name in chosen_names and c.owner.team in chosen_owners]
+    kept = {id(contract) for contract in contracts}
+    return summarise(
+        contracts,
+        [publication for publication in publications(project)[0] if id(publication.contract) in kept],
+        [entry for entry in log.entries if entry.contract in chosen_names and entry.owner in chosen_owners],
+        first,
+        last,
+        list(_list_notes(project, log, first, last)),
+    )
+
+
+def _choose_names(kind: str, wanted: Sequence[str], known: Iterable[str]) -> set[str]:
+    present = set(known)
+    for name in wanted:
+        if name.lower() not in {other.lower() for other in present}:
+            raise CannotCheck(f"there is no {kind} `{name}`. There are: {', '.join(sorted(present))}")
+    return {name for name in present if not wanted or name.lower() in map(str.lower, wanted)}
+
+
+def _list_notes(project: Project, log: Log, first: dt.date, last: dt.date) -> Iterator[str]:
+    if log.newest and not any(first <= entry.day <= last for entry in log.entries):
+        yield f"The log's last run was on {log.newest}. Choose the days with --since and --today."
+    if log.unreadable:
+        yield f"Left out {format_count(log.unreadable, 'row')} of the log in a newer format. Upgrade dbt-covenant."
+    if any(finding.severity == "error" for finding in project.findings):
+        yield "Some contracts could not be read, so only their violations are shown. Run `contracts lint`."
+
+
+def _describe_summary(summary: Summary, deliveries: list[notify.Delivery]) -> dict[str, object]:
+    whole = dataclasses.asdict(summary)
+    for producer in whole["producers"]:
+        producer["days"] = {str(day): count for day, count in producer["days"].items()}
+    for violation, entry in zip(whole["violations"], summary.violations, strict=True):
+        violation["id"] = entry.id
+    return whole | {"notified": list(map(dataclasses.asdict, deliveries)), "summary": words.headline(summary)}

@@ -1,0 +1,94 @@
+"""`contracts scan`."""
+
+import datetime as dt
+
+from dbt_covenant.analysis.scan import Scan
+from dbt_covenant.contract.baseline import BASELINE, Baseline, Entry, baseline_text, read_baseline, value_text
+from dbt_covenant.findings import CannotCheck
+from dbt_covenant.project.project import Project
+from dbt_covenant.project.transaction import write_all
+from dbt_covenant.rules.consumer import WAIVABLE, judge
+from dbt_covenant.rules.consumer.waivers import Waivers, file_key
+from dbt_covenant.rules.consumer.wording import field_name
+from dbt_covenant.rules.registry import apply_severities
+from dbt_covenant.wording import format_count
+from dbt_covenant.workspace.result import CommandResult
+from dbt_covenant.workspace.workspace import Workspace, report_unreadable_contracts, require_contracts_dir
+
+__all__ = ["BASELINE", "judge_scan", "scan_consumers"]
+
+_LISTED = 5
+
+
+def scan_consumers(workspace: Workspace, update_baseline: bool = False) -> CommandResult:
+    project = workspace.project
+    require_contracts_dir(project)
+    scan = workspace.scanner.scan(project.contracts)
+    updated = _update_baseline(project, workspace.today, scan) if update_baseline else CommandResult()
+    return judge_scan(workspace, scan) + updated
+
+
+def judge_scan(workspace: Workspace, scan: Scan) -> CommandResult:
+    project, today = workspace.project, workspace.today
+    waivers = Waivers(scan.catalog.all, read_baseline(project.files.read(BASELINE)))
+    findings = judge(scan, today, waivers)
+    unread = report_unreadable_contracts(project)
+    # An unreadable contract gives no findings, so its waivers would wrongly look stale.
+    if not unread.has_errors:
+        findings += waivers.stale(WAIVABLE, _list_unanalysed_files(scan))
+    reads = [
+        {
+            "file": reading.query.path,
+            "contract": (contract := scan.catalog.contract(origin.dataset)).name,
+            "field": field_name(contract, origin.field),
+            "major": contract.major,
+            "line": spot.line,
+        }
+        for reading, origin, spot in scan.reads()
+    ]
+    waived = [f"Waived {format_count(waivers.count, 'finding')}."] if waivers.count else []
+    result = CommandResult(apply_severities(findings, project.settings), waived, data={"reads": reads})
+    return unread + _report_coverage(project, scan, len(reads)) + result
+
+
+def _list_unanalysed_files(scan: Scan) -> set[str]:
+    return {file_key(reading.query.path) for reading in scan.readings if reading.facts.gaps}
+
+
+def _report_coverage(project: Project, scan: Scan, reads: int) -> CommandResult:
+    reaching, failed = len(scan.readings), sum(bool(reading.facts.gaps) for reading in scan.readings)
+    others = len(scan.catalog.all) - reaching
+    mappings = {
+        (each.query, test.spot) for each in scan.readings for test in each.facts.tests if test.kind == "mapping"
+    }
+    summary = (
+        f"Analysed {reaching - failed:,} of {format_count(reaching, 'SQL file')}"
+        + (f" ({others:,} more cannot reach a contract)" if others else "")
+        + f": {format_count(reads, 'field read')} and {format_count(len(mappings), 'enum mapping')}."
+    )
+    opaque = [
+        f"{reading.query.path}:{spot.line} ({origin.dataset.contract}.{origin.field})"
+        for reading in scan.readings
+        for origin, spot in reading.facts.unevaluated.items()
+    ]
+    notes = []
+    if opaque:
+        more = f", and {len(opaque) - _LISTED} more" if len(opaque) > _LISTED else ""
+        notes.append(f"Comparisons whose outcome could not be worked out: {', '.join(opaque[:_LISTED])}{more}.")
+    if not scan.catalog.contracts:
+        summary = f"There are no contracts on tables in {project.contracts_dir}/, so no SQL was checked."
+    counts = {"analysed": reaching - failed, "not_analysed": failed, "out_of_reach": others, "unevaluated": len(opaque)}
+    return CommandResult(summary=[summary], notes=notes, data={"coverage": counts})
+
+
+def _update_baseline(project: Project, today: dt.date, scan: Scan) -> CommandResult:
+    if report_unreadable_contracts(project).has_errors:
+        raise CannotCheck("the baseline is not updated while a contract cannot be read. Run `contracts lint`.")
+    old, unchecked = project.files.read(BASELINE), _list_unanalysed_files(scan)
+    entries = [entry for entry in read_baseline(old).findings if entry.file in unchecked]
+    for each in apply_severities(judge(scan, today, Waivers(scan.catalog.all, Baseline())), project.settings):
+        if each.rule in WAIVABLE:
+            file, values = file_key(each.place.file), tuple(map(value_text, each.values))
+            entries.append(Entry(rule=each.rule, file=file, contract=each.contract, field=each.field, values=values))
+    write_all(project.root, {BASELINE: baseline_text(entries).encode()})
+    return CommandResult(summary=[f"Wrote {BASELINE}."])
