@@ -110,7 +110,7 @@ def test_models_are_the_users_own(scratch):
     scratch.write("models/dim_new.sql", "")
     versions = [{"v": 1}, {"v": 2, "defined_in": "dim_new"}]
     scratch.write("models/dim.yml", {"models": [{"name": "dim", "latest_version": 1, "versions": versions}]})
-    models = load_project(scratch.root).models
+    models = load_project(scratch.root).graph.nodes.files
     assert set(models) == {"a", "b", "c", "mine", "history", "later", "dim", "dim_v1", "dim_new"}
     assert models["dim"] == "models/dim_v1.sql"
 
@@ -121,7 +121,9 @@ def test_sources_groups_and_refs(scratch):
     scratch.write("models/broken.yml", "sources: [name: {")
     scratch.write("models/published/g.yml", with_header("g.yml", "groups: [{name: checkout}]\n"))
     scratch.write("models/a.sql", """{{ ref('b') }} {{ ref( "pkg", "c" ) }} {{ref('d', v=2)}} {# ref('e') #}""")
+    scratch.write("models/d.yml", {"models": [{"name": "d", "versions": [{"v": 2}]}]})
+    scratch.write("models/d_v2.sql", "select 1")
     project = load_project(scratch.root)
-    assert project.sources == {("raw", "orders")}
-    assert project.groups == {"finance"}
-    assert project.refs == {"a": {"b", "c", "d"}}
+    assert project.graph.nodes.source_names == {("raw", "orders")}
+    assert project.graph.nodes.yaml.groups == {"finance"}
+    assert project.graph.ref_names() == {"a": {"b", "c", "d"}, "d": set()}

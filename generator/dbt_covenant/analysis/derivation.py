@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from dbt_covenant.analysis.texts import Texts, locator
+from dbt_covenant.consumers.texts import Texts, locator
 from dbt_covenant.contract.columns import upstream_column, upstream_names
 from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.contract.types import parse_type
@@ -15,8 +15,7 @@ from dbt_covenant.findings import Place
 from dbt_covenant.limits import TooSlow, bounded
 from dbt_covenant.markers import PARAMETER, REF
 from dbt_covenant.project.project import Project
-from dbt_covenant.project.queries import Queries, Query, TableKey
-from dbt_covenant.project.sql_text import relation_key
+from dbt_covenant.project.queries import Query, TableKey
 from dbt_covenant.sql.facts import Spot
 from dbt_covenant.sql.tables import Rest, Table, unknown_table
 
@@ -49,33 +48,19 @@ class Untraced(NamedTuple):
     reason: str
 
 
-class Side:
+class Revision:
     """The models of one state of the project."""
 
-    def __init__(self, project: Project, queries: Queries) -> None:
-        self.project, self.queries = project, queries
-        self.texts = Texts(queries.macros)
+    def __init__(self, project: Project) -> None:
+        self.project, self.graph = project, project.graph
+        self.texts = Texts(self.graph.nodes.macros)
         self.gaps: dict[Query, str] = {}
         self._tables: dict[Query, Table | None] = {}
 
     def key(self, contract: Contract) -> TableKey:
-        assert contract.from_
-        return relation_key(
-            contract.from_.function, contract.from_.arguments, contract.from_.version, self.project.name
-        )
-
-    def model(self, key: TableKey) -> Query | None:
-        return self.queries.by_name.get(key[1]) if key[0] == REF else None
-
-    def ancestors(self, key: TableKey) -> list[Query]:
-        """A model and all that lead to it."""
-        found: dict[Query, None] = {}
-        waiting = [key]
-        while waiting:
-            if (model := self.model(waiting.pop())) and model not in found:
-                found[model] = None
-                waiting += sorted(self.queries.mentions(model).tables)
-        return [*found]
+        key = self.graph.published.upstream_key(contract)
+        assert key
+        return key
 
     def table(self, contract: Contract) -> Table | None:
         return self._table(*self.key(contract))
@@ -95,7 +80,7 @@ class Side:
         return None
 
     def _table(self, *key: str) -> Table | None:
-        model = self.model((key[0], key[1]))
+        model = self.graph.find_query((key[0], key[1]))
         if model and model not in self._tables:
             self._tables[model] = None
             self._tables[model] = self._traced(model)
@@ -129,13 +114,13 @@ class Side:
 
 
 class Derivations:
-    def __init__(self, base: Project, working: Queries) -> None:
-        self.old, self.new = Side(base, Queries(base)), Side(working.project, working)
+    def __init__(self, base: Project, working: Project) -> None:
+        self.old, self.new = Revision(base), Revision(working)
         self._edited = cache(self._find_edited)
 
     def dropped(self, old: Contract, new: Contract) -> Iterator[Dropped]:
         """Of the fields that both contracts have. A model that ends in a star over unknown columns may have any."""
-        model = self.new.model(self.new.key(new)) if old.from_ and new.from_ else None
+        model = self.new.graph.find_query(self.new.key(new)) if old.from_ and new.from_ else None
         if not model or (old.from_ == new.from_ and not self._edited(self.new.key(new))):
             return
         if (table := self.new.table(new)) is None or table.is_open:
@@ -154,7 +139,7 @@ class Derivations:
         if not (names and old.from_ and new.from_):
             return
         pairs = [(was, now) for name in names if (was := old.field(name)) and (now := new.field(name))]
-        models = self.new.ancestors(self.new.key(new))
+        models = self.new.graph.models_behind(self.new.key(new))
         edited = self._edited(self.new.key(new))
         is_same = old.from_ == new.from_ and not edited
         formulas = [
@@ -165,7 +150,7 @@ class Derivations:
         for model in models if formulas else ():
             # A model that cannot be analysed hides nothing if all behind it is as it was.
             reason = self.new.gaps.get(model) or self._old_gap(model)
-            if reason and edited.intersection(self.new.ancestors((REF, model.name))):
+            if reason and edited.intersection(self.new.graph.ancestors([model])):
                 yield Untraced(model.path, reason)
                 return
         dialect = self.new.project.dialect
@@ -183,24 +168,23 @@ class Derivations:
 
     def _find_edited(self, table: TableKey) -> set[Query]:
         """Of the models that lead to it, those that differ from the base, or that `latest_version` has moved to."""
-        models = self.new.ancestors(table)
-        keys = {table}.union(*(self.new.queries.mentions(model).tables for model in models))
+        models = self.new.graph.models_behind(table)
+        keys = {table}.union(*(self.new.graph.mentions(model).tables for model in models))
         edited = set(filter(self._is_edited, models))
         for key in keys:
-            if (model := self.new.model(key)) and model.name != key[1]:
-                was = self.old.model(key)
+            if (model := self.new.graph.find_query(key)) and model.name != key[1]:
+                was = self.old.graph.find_query(key)
                 edited |= set() if was and was.path == model.path else {model}
         return edited
 
     def _is_edited(self, model: Query) -> bool:
-        if model.kind == "snapshot":
-            return self.old.project.lenient_text(model.path) != self.new.project.lenient_text(model.path)
-        is_edited = self.old.project.lenient_text(model.path) != model.source
+        was = self.old.graph.find_query((REF, model.name))
+        is_edited = was is None or (was.path, was.source, was.fault) != (model.path, model.source, model.fault)
         return is_edited or (bool(_CALLS.search(model.source)) and self._are_macros_edited)
 
     @cached_property
     def _are_macros_edited(self) -> bool:
-        return self.old.queries.macros.digest != self.new.queries.macros.digest
+        return self.old.graph.nodes.macros.digest != self.new.graph.nodes.macros.digest
 
 
 def _rederived(field: Field, before: "Formula", after: "Formula", dialect: str) -> Rederived:

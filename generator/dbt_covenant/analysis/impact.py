@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from dbt_covenant.analysis.catalog import dataset_of
-from dbt_covenant.analysis.lineage import Reading
+from dbt_covenant.analysis.lineage import AnalysedQuery
 from dbt_covenant.analysis.scan import Scan
 from dbt_covenant.contract.columns import upstream_names
 from dbt_covenant.contract.model import Consumer, Contract
@@ -43,12 +43,12 @@ def dependents(scan: Scan, majors: Sequence[Contract], name: str | None) -> list
         published.setdefault(scan.catalog.producer(contract), []).append(contract)
 
     found: dict[Query, Dependent] = {}
-    for query in scan.lineage.in_order():
-        reading = readings.get(query) or Reading(query)
-        keys = {*scan.lineage.mentions(query).tables, *reading.facts.tables}
+    for query in scan.graph.in_order(scan.catalog.all):
+        reading = readings.get(query) or AnalysedQuery(query)
+        keys = {*scan.graph.mentions(query).tables, *reading.facts.tables}
         targets = [scan.catalog.target(key).dataset for key in keys]
         is_direct = any(each and each._replace(upstream=False) in datasets for each in targets)
-        parents = [found[parent] for parent in scan.lineage.parents(query) if parent in found]
+        parents = [found[parent] for parent in scan.graph.parents(query) if parent in found]
         if not (is_direct or parents) or any(scan.catalog.producer(contract) == query for contract in majors):
             continue
         uses = {use: spot for (origin, use), spot in reversed([*reading.facts.uses.items()]) if origin in origins}
@@ -75,7 +75,7 @@ def declared(scan: Scan, contract: Contract, name: str | None) -> list[Consumer]
     """The consumers that depend on it by their own word: by `reads` or `handles`, or by showing no SQL at all."""
 
     def depends(consumer: Consumer) -> bool:
-        if consumer.reads is None and not scan.queries.names(consumer.sql):
+        if consumer.reads is None and not scan.patterns.names(consumer.sql):
             return True
         names = [each.lower() for each in (*(consumer.reads or ()), *consumer.handles)]
         return name.lower() in names if name else bool(names)
@@ -93,7 +93,7 @@ def unread_fields(scan: Scan, contract: Contract) -> list[str]:
     ]
 
 
-def _republished(reading: Reading, contracts: Sequence[Contract], origins: set[Origin]) -> Iterator[Origin]:
+def _republished(reading: AnalysedQuery, contracts: Sequence[Contract], origins: set[Origin]) -> Iterator[Origin]:
     if contracts and reading.output:
         table = reading.output.table
         carrying = {column.name for column in table.columns if column.value.sources & origins}

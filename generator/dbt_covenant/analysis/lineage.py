@@ -1,16 +1,15 @@
 """Analyses each query against the tables that it reads, so that fields and values are followed from model to model."""
 
-import csv
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial, reduce
 
 from dbt_covenant.analysis.cache import Cache, digest, packed, unpacked
 from dbt_covenant.analysis.catalog import Catalog, Target
 from dbt_covenant.analysis.datasets import published_table, shaping, upstream_table
-from dbt_covenant.analysis.texts import Rendered, Texts, locator
+from dbt_covenant.consumers.texts import Rendered, Texts, locator
 from dbt_covenant.markers import THIS
-from dbt_covenant.project.ambient import ambient
+from dbt_covenant.project.environment import read_input
 from dbt_covenant.project.queries import Query, TableKey
 from dbt_covenant.project.sql_text import Unrendered
 from dbt_covenant.sql.facts import Facts, Gap, Spot
@@ -38,7 +37,7 @@ class Output:
 
 
 @dataclass
-class Reading:
+class AnalysedQuery:
     """What one query reads. `facts.gaps` says why that is not all."""
 
     query: Query
@@ -52,52 +51,28 @@ class Reading:
 class Lineage:
     def __init__(self, catalog: Catalog, texts: Texts, cache: Cache) -> None:
         self.catalog, self.texts, self.cache = catalog, texts, cache
-        self.mentions = catalog.queries.mentions
+        self.graph = catalog.graph
         self._reaches: dict[Query, bool] = {}
-        self._readings: dict[Query, Reading] = {}
+        self._readings: dict[Query, AnalysedQuery] = {}
         self._outputs: dict[Target, Output | None] = {}
-
-    def parents(self, query: Query) -> list[Query]:
-        reading = self._readings.get(query)
-        keys = {*self.mentions(query).tables, *(reading.facts.tables if reading else ())}
-        return [model for key in sorted(keys) if (model := self.catalog.target(key).model)]
 
     def reaches(self, query: Query) -> bool:
         """Whether a contract's fields may get to a query."""
-        for each in self._ancestors_first(query, self._reaches.__contains__):
+        for each in self.graph.ancestors_first(query, self._reaches.__contains__):
             self._reaches[each] = False
             self._reaches[each] = each.kind == "file" or bool(each.fault) or self._may_read_fields(each)
         return self._reaches[query]
 
-    def in_order(self) -> list[Query]:
-        """Every query, after the models that it reads."""
-        ordered: dict[Query, None] = {}
-        for query in self.catalog.all:
-            ordered.update(dict.fromkeys(self._ancestors_first(query, ordered.__contains__)))
-        return [*ordered]
-
-    def reading(self, query: Query) -> Reading:
+    def reading(self, query: Query) -> AnalysedQuery:
         if query not in self._readings:
-            # Models that refer to each other find this, and end there.
-            self._readings[query] = Reading(query)
+            # A placeholder, so that a cycle of refs ends instead of recursing.
+            self._readings[query] = AnalysedQuery(query)
             self._readings[query] = self._cached(query) or self._analysed(query)
+            self.graph.add_reads(query, self._readings[query].facts.tables)
         return self._readings[query]
 
-    def _ancestors_first(self, query: Query, is_done: Callable[[Query], bool]) -> Iterator[Query]:
-        """In this order, no chain of models is deeper than Python's stack."""
-        stack, seen = [(query, False)], set()
-        while stack:
-            each, is_ready = stack.pop()
-            if is_done(each):
-                continue
-            if is_ready:
-                yield each
-            elif each not in seen:
-                seen.add(each)
-                stack += [(each, True), *((parent, False) for parent in self.parents(each))]
-
     def _may_read_fields(self, query: Query) -> bool:
-        tables, is_dynamic, listed = self.mentions(query)
+        tables, is_dynamic, listed = self.graph.mentions(query)
         return (
             is_dynamic or any(map(self._brings_fields, tables)) or any(self.catalog.target(k).dataset for k in listed)
         )
@@ -118,30 +93,32 @@ class Lineage:
             return self._outputs[target]
         if target.model is None or not (is_thorough or self.reaches(target.model)):
             return None
-        for each in self._ancestors_first(target.model, self._readings.__contains__) if is_thorough else ():
+        for each in self.graph.ancestors_first(target.model, self._readings.__contains__) if is_thorough else ():
             self.reading(each)
         return self.reading(target.model).output
 
     def _described(self, target: Target) -> Output:
         if target.dataset is None:
-            header = self.catalog.project.lenient_text(target.seed or "").partition("\n")[0][:100_000]
-            names = next(csv.reader([header]), [])
+            names = self.graph.nodes.read_header(target.seed) if target.seed else []
             # With another delimiter the header is one name.
-            return Output.of(Table(tuple(Column(name.strip().lower()) for name in names), (Rest(),) * (len(names) < 2)))
+            rest = (Rest(),) if len(names) < 2 else ()
+            return Output.of(Table(tuple(Column(name.strip().lower()) for name in names), rest))
         output = self.reading(target.model).output if target.model and self.reaches(target.model) else None
         shape = upstream_table if target.dataset.upstream else published_table
         contract = self.catalog.contract(target.dataset)
         inputs = f"{target.dataset} {shaping(contract)} {output and output.digest}"
         return Output(digest(inputs), True, lambda: shape(contract, output.table if output else Table()))
 
-    def _cached(self, query: Query) -> Reading | None:
+    def _cached(self, query: Query) -> AnalysedQuery | None:
         for macros, inputs, answers, facts, output in self.cache.get(*self._cache_key(query)):
             if (
                 macros in (None, macros and self.texts.macros.digest)
-                and all(ambient(name) == value for name, value in inputs.items())
+                and all(read_input(name) == value for name, value in inputs.items())
                 and all(self._digest(question) == answer for question, answer in answers.items())
             ):
-                return Reading(query, facts, output and Output(output[0], output[1], partial(unpacked, output[2])))
+                return AnalysedQuery(
+                    query, facts, output and Output(output[0], output[1], partial(unpacked, output[2]))
+                )
         return None
 
     def _cache_key(self, query: Query) -> tuple[str, str]:
@@ -152,7 +129,7 @@ class Lineage:
         output = self._output(*question)
         return output.digest if output else None, bool(self.catalog.target(question[0]).model)
 
-    def _analysed(self, query: Query) -> Reading:
+    def _analysed(self, query: Query) -> AnalysedQuery:
         answers: dict[_Question, tuple[str | None, bool]] = {}
 
         def table(key: TableKey, is_thorough: bool) -> Table | None:
@@ -163,7 +140,7 @@ class Lineage:
         rendered = self.texts.rendered(query, lambda *key: _names(table(key, True)))
         if failure := rendered.failure:
             facts = Facts(gaps=(Gap(failure.reason, Spot(failure.line)),))
-            return Reading(query, facts, None, failure, rendered.is_disabled)
+            return AnalysedQuery(query, facts, None, failure, rendered.is_disabled)
         facts, result = _analyse(query, rendered, lambda key: table(key, False))
         # Models that no contract reaches are analysed only to tell which table a name belongs to.
         is_unclear = any(read.how == "maybe" for read in facts.reads.values()) or (result and result.is_open)
@@ -174,7 +151,7 @@ class Lineage:
             macros = self.texts.macros.digest if rendered.uses_macros else None
             stored = output and (output.digest, output.has_sources, packed(result))
             self.cache.put(*self._cache_key(query), (macros, dict(rendered.inputs), answers, facts, stored))
-        return Reading(query, facts, output, is_disabled=rendered.is_disabled and bool(facts.gaps))
+        return AnalysedQuery(query, facts, output, is_disabled=rendered.is_disabled and bool(facts.gaps))
 
 
 def _names(table: Table | None) -> Sequence[str] | None:

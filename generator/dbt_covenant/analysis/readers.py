@@ -7,7 +7,7 @@ from functools import cached_property
 from dbt_covenant.analysis.catalog import dataset_of
 from dbt_covenant.analysis.changes.kinds import Change
 from dbt_covenant.analysis.changes.pairs import Pair
-from dbt_covenant.analysis.lineage import Reading
+from dbt_covenant.analysis.lineage import AnalysedQuery
 from dbt_covenant.analysis.scan import Scan, Scanner, place_of
 from dbt_covenant.contract.model import Consumer, Contract, Field
 from dbt_covenant.findings import Place, Value
@@ -21,7 +21,7 @@ class Reader:
     """A consumer, or a file that no consumer claims."""
 
     consumer: Consumer | None
-    readings: list[Reading] = field(default_factory=list)
+    readings: list[AnalysedQuery] = field(default_factory=list)
     # Where it meets the change. None of them, if it only says so or shows no SQL.
     places: list[Place] = field(default_factory=list)
     is_visible: bool = True
@@ -54,7 +54,7 @@ class Readers:
         """Those that read any of some fields, or without names anything at all."""
         dataset, wanted, found = dataset_of(pair.contract), {name.lower() for name in names}, []
 
-        def spots(reading: Reading) -> list[Spot]:
+        def spots(reading: AnalysedQuery) -> list[Spot]:
             facts = reading.facts
             if not wanted:
                 return [facts.scans[dataset]] if dataset in facts.scans else []
@@ -96,16 +96,16 @@ class Readers:
             found += [reader] if reader.places else []
         return found
 
-    def behind_bare_name(self, old: Contract) -> list[Reading]:
+    def behind_bare_name(self, old: Contract) -> list[AnalysedQuery]:
         """The SQL that reads a dataset by its bare name, itself or through other models."""
-        lineage = self.scan.lineage
+        graph = self.scan.graph
         found = {each.query for each in self.scan.readings if _uses_bare_name(each, old)}
-        for query in lineage.in_order():
-            if found.intersection(lineage.parents(query)):
+        for query in graph.in_order(self.scan.catalog.all):
+            if found.intersection(graph.parents(query)):
                 found.add(query)
         return [each for each in self.scan.readings if each.query in found]
 
-    def tests(self, reading: Reading, pair: Pair, name: str) -> list[Test]:
+    def tests(self, reading: AnalysedQuery, pair: Pair, name: str) -> list[Test]:
         origin = Origin(dataset_of(pair.contract), name.lower())
         return [test for test in reading.facts.tests if test.origin == origin]
 
@@ -117,7 +117,7 @@ class Readers:
             consumers = scan.consumers(reading.query.path, contract)
             for consumer in consumers:
                 readers.setdefault(consumer.name, Reader(consumer)).readings.append(reading)
-            if not consumers and not scan.queries.names(contract.producer_sql, reading.query.path):
+            if not consumers and not scan.patterns.names(contract.producer_sql, reading.query.path):
                 yield Reader(None, [reading])
         for reader in readers.values():
             patterns = reader.consumer.sql if reader.consumer else ()
@@ -128,11 +128,11 @@ class Readers:
             yield reader
 
 
-def _uses_bare_name(reading: Reading, contract: Contract) -> bool:
+def _uses_bare_name(reading: AnalysedQuery, contract: Contract) -> bool:
     return any(name == contract.model.lower() for _, name in reading.facts.tables)
 
 
-def _places(reader: Reader, spots: Callable[[Reading], list[Spot]]) -> list[Place]:
+def _places(reader: Reader, spots: Callable[[AnalysedQuery], list[Spot]]) -> list[Place]:
     places = []
     for reading in reader.readings:
         # A consumer's file that cannot be analysed may read anything, unless its `reads` says otherwise.

@@ -37,7 +37,7 @@ class Review:
         for pair in self.pairs:
             self._add_earlier_payloads(pair)
         self.readers = Readers(self.pairs, scanner, self.before)
-        self.derivations = Derivations(self.before, scanner.queries)
+        self.derivations = Derivations(self.before, self.working)
         # Checks that history was too short for.
         self.unchecked: list[str] = []
 

@@ -6,13 +6,15 @@ from functools import cached_property
 
 from dbt_covenant.analysis.cache import Cache
 from dbt_covenant.analysis.catalog import Catalog
-from dbt_covenant.analysis.lineage import Lineage, Reading
-from dbt_covenant.analysis.texts import Texts
+from dbt_covenant.analysis.lineage import AnalysedQuery, Lineage
+from dbt_covenant.consumers.texts import Texts
 from dbt_covenant.contract.model import Consumer, Contract
 from dbt_covenant.findings import Place
+from dbt_covenant.project.graph import Graph
+from dbt_covenant.project.patterns import FilePatterns
 from dbt_covenant.project.project import Project
-from dbt_covenant.project.queries import Queries, Query
-from dbt_covenant.sql.facts import Gap, Spot
+from dbt_covenant.project.queries import Query
+from dbt_covenant.sql.facts import Facts, Gap, Spot
 from dbt_covenant.sql.tables import Origin
 
 
@@ -21,12 +23,16 @@ class Scan:
     catalog: Catalog
     lineage: Lineage
     # One for each query that can reach a contract, or that a consumer claims.
-    readings: list[Reading]
+    readings: list[AnalysedQuery]
     _teams: dict[str, set[Query]] = field(default_factory=dict)
 
     @property
-    def queries(self) -> Queries:
-        return self.catalog.queries
+    def graph(self) -> Graph:
+        return self.catalog.graph
+
+    @property
+    def patterns(self) -> FilePatterns:
+        return self.catalog.project.patterns
 
     def entries(self, path: str) -> list[tuple[Contract, Consumer]]:
         """The `consumers` entries that name a file."""
@@ -43,9 +49,9 @@ class Scan:
 
     def is_producer(self, query: Query, contract: Contract) -> bool:
         """Whether it is in `producer_sql`, or leads to a dataset of the same team."""
-        return self.queries.names(contract.producer_sql, query.path) or query in self._producers(contract.owner.team)
+        return self.patterns.names(contract.producer_sql, query.path) or query in self._producers(contract.owner.team)
 
-    def reads(self) -> Iterator[tuple[Reading, Origin, Spot]]:
+    def reads(self) -> Iterator[tuple[AnalysedQuery, Origin, Spot]]:
         """The direct reads of promised fields in published datasets. `Origin.field` is in lower case."""
         for reading in self.readings:
             for origin, read in reading.facts.reads.items():
@@ -60,21 +66,16 @@ class Scan:
     @cached_property
     def _claimed(self) -> set[str]:
         consumers = (consumer for contract in self.catalog.contracts.values() for consumer in contract.consumers)
-        return set(self.queries.glob({pattern for consumer in consumers for pattern in consumer.sql}))
+        return set(self.patterns.glob({pattern for consumer in consumers for pattern in consumer.sql}))
 
     def _naming(self, path: str, contracts: Iterable[Contract]) -> list[tuple[Contract, Consumer]]:
         entries = ((contract, consumer) for contract in contracts for consumer in contract.consumers)
-        return [(contract, consumer) for contract, consumer in entries if self.queries.names(consumer.sql, path)]
+        return [(contract, consumer) for contract, consumer in entries if self.patterns.names(consumer.sql, path)]
 
     def _producers(self, team: str) -> set[Query]:
         if team not in self._teams:
             contracts = [contract for contract in self.catalog.contracts.values() if contract.owner.team == team]
-            found = self._teams[team] = set()
-            waiting = [model for contract in contracts if (model := self.catalog.producer(contract))]
-            while waiting:
-                if (model := waiting.pop()) not in found:
-                    found.add(model)
-                    waiting += self.lineage.parents(model)
+            self._teams[team] = set(self.graph.ancestors(filter(None, map(self.catalog.producer, contracts))))
         return self._teams[team]
 
 
@@ -85,11 +86,10 @@ class Scanner:
         self.project, self.use_dbt = project, use_dbt
         self.cache = Cache(project.root if use_cache else None)
         self._faults: dict[Query, str] = {}
-        self.queries = Queries(project)
-        self._texts = Texts(self.queries.macros)
+        self._texts = Texts(project.graph.nodes.macros)
 
     def scan(self, contracts: Sequence[Contract]) -> Scan:
-        catalog, texts = Catalog(self.project, contracts, self.queries), self._texts
+        catalog, texts = Catalog(self.project, contracts), self._texts
         scan = self._scan(catalog, texts)
         if self._ask_dbt(scan, texts):
             scan = self._scan(catalog, texts)
@@ -97,8 +97,18 @@ class Scanner:
             if reading.failure and (fault := self._faults.get(reading.query)):
                 gap = Gap(f"{reading.failure.reason}, and {fault}", Spot(reading.failure.line))
                 reading.facts = reading.facts._replace(gaps=(gap,))
+        if catalog.contracts:
+            scan.readings += self._list_unreadable_files(scan)
         self.cache.save()
         return scan
+
+    def _list_unreadable_files(self, scan: Scan) -> Iterator[AnalysedQuery]:
+        """Macros, seeds and YAML that cannot be read leave the SQL that depends on them partly unknown."""
+        reported = {reading.query.path for reading in scan.readings}
+        for path, error in sorted(self.project.unreadable.items()):
+            if path not in reported:
+                query = Query(path, "file", "", self.project.dialect, "", error.reason)
+                yield AnalysedQuery(query, Facts(gaps=(Gap(error.reason, Spot(error.line)),)))
 
     def _scan(self, catalog: Catalog, texts: Texts) -> Scan:
         lineage = Lineage(catalog, texts, self.cache)

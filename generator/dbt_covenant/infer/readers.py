@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from dbt_covenant.analysis.catalog import dataset_of
-from dbt_covenant.analysis.lineage import Reading
+from dbt_covenant.analysis.lineage import AnalysedQuery
 from dbt_covenant.analysis.scan import Scan
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.infer.draft import Draft, Keys, count
@@ -42,8 +42,8 @@ def propose_consumers(draft: Draft, contract: Contract, scan: Scan, only_read: b
         _keep_read(draft, set().union(*reads.values()), bool(unclear))
 
 
-def _may_read(scan: Scan, reading: Reading, contract: Contract) -> bool:
-    keys = {*scan.lineage.mentions(reading.query).tables, *reading.facts.tables}
+def _may_read(scan: Scan, reading: AnalysedQuery, contract: Contract) -> bool:
+    keys = {*scan.graph.mentions(reading.query).tables, *reading.facts.tables}
     return any(scan.catalog.target(key).dataset == dataset_of(contract) for key in keys)
 
 

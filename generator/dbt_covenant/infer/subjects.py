@@ -25,10 +25,13 @@ class Subject(NamedTuple):
 def subject_named(project: Project, written: str) -> Subject:
     known: dict[str, Upstream] = {}
     if project.is_dbt_project:
-        known = {f"{source}.{table}": Upstream("source", (source, table)) for source, table in sorted(project.sources)}
-        known |= {name: Upstream("ref", (name,)) for name in project.models}
+        known = {
+            f"{source}.{table}": Upstream("source", (source, table))
+            for source, table in sorted(project.graph.nodes.source_names)
+        }
+        known |= {name: Upstream("ref", (name,)) for name in project.graph.nodes.files}
     word = ".".join(calls[0].arguments) if (calls := called(written)) else written.removeprefix("source:")
-    by_file = {(project.root / path).resolve(): name for name, path in project.models.items()}
+    by_file = {(project.root / path).resolve(): name for name, path in project.graph.nodes.files.items()}
     word = word if word in known else by_file.get(Path(written).resolve(), word)
     found = [known[word]] if word in known else [each for key, each in known.items() if key.lower() == word.lower()]
     if not found and Path(written).exists() and not Path(written).is_dir():

@@ -10,7 +10,7 @@ from typing import Any
 
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.project.dbt import run_dbt
-from dbt_covenant.project.files import normalised
+from dbt_covenant.project.files import Unreadable, normalised
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.queries import Query
 from dbt_covenant.project.root import DBT_PROJECT
@@ -24,12 +24,12 @@ _KINDS = ("model", "snapshot", "analysis")
 
 def current_sql(project: Project, queries: Sequence[Query]) -> dict[Query, SqlText]:
     file = project.root / project.target_path / "manifest.json"
-    # A manifest of another shape is as good as none.
-    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+    # A manifest of another shape, or with macros that are gone, is as good as none.
+    with suppress(OSError, Unreadable, ValueError, LookupError, TypeError, AttributeError):
         if file.stat().st_mtime >= (project.root / DBT_PROJECT).stat().st_mtime:
             manifest = json.loads(file.read_bytes())
             own = (macro for macro in manifest["macros"].values() if macro["package_name"] == project.name)
-            if all(_plain(each["macro_sql"]) in project.lenient_text(each["original_file_path"]) for each in own):
+            if all(_plain(each["macro_sql"]) in project.text(each["original_file_path"]) for each in own):
                 nodes = _nodes(manifest, project, queries)
                 return {
                     query: _text(node["compiled_code"], node, manifest, query, project)

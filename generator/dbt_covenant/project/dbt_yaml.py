@@ -10,6 +10,7 @@ import yaml
 from dbt_covenant.contract.text import Undecodable, decode
 from dbt_covenant.findings import CannotCheck
 
+YAML_ENDINGS = (".yml", ".yaml")
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _INVISIBLE = {"\t": "a tab", "\xa0": "a no-break space"}
 

@@ -18,7 +18,7 @@ class Exposure(NamedTuple):
 
 
 def exposures(project: Project) -> Iterator[Exposure]:
-    for path, entry in project.described("exposures", "depends_on"):
+    for path, entry in project.graph.nodes.yaml.entries("exposures", "depends_on"):
         owner = mapping(entry.get("owner"))
         named = entry["depends_on"] if isinstance(entry["depends_on"], list) else []
         tables = tuple(key_of(match, project.name) for each in named if (match := re.search(RELATION, str(each))))

@@ -16,9 +16,13 @@ _BACKUP_ENDINGS = ("~", ".bak", ".orig", ".rej", ".swp")
 class Unreadable(CannotCheck):
     """A file is there, but its content cannot be had."""
 
-    def __init__(self, path: str, reason: str) -> None:
+    def __init__(self, path: str, reason: str, line: int = 1) -> None:
         super().__init__(f"cannot read {path}: {reason}")
-        self.reason = reason
+        self.reason, self.line = reason, line
+
+
+class TooLarge(Unreadable):
+    """A file is larger than `MAX_BYTES`."""
 
 
 class Files(Protocol):
@@ -52,7 +56,7 @@ class DiskFiles:
             if not stat.S_ISREG(status.st_mode):
                 raise Unreadable(path, "it is not a regular file")
             if status.st_size > MAX_BYTES:
-                raise Unreadable(path, f"it is larger than {MAX_BYTES // 2**20} MB")
+                raise TooLarge(path, f"it is larger than {MAX_BYTES // 2**20} MB")
             return file.read_bytes()
         except (FileNotFoundError, NotADirectoryError, ValueError):
             return None

@@ -1,9 +1,31 @@
 """File patterns as contracts write them."""
 
 import re
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from dbt_covenant.project.files import Files, normalised
+
+
+class FilePatterns:
+    """Matches patterns against a project's files, each pattern once."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._matches: dict[str, dict[str, None]] = {}
+
+    def glob(self, patterns: Iterable[str]) -> list[str]:
+        """The files that any of some patterns names."""
+        return [path for pattern in patterns for path in self._match(pattern)]
+
+    def names(self, patterns: Iterable[str], path: str | None = None) -> bool:
+        """Whether some patterns name a certain file, or any at all."""
+        return any(path in self._match(pattern) if path else self._match(pattern) for pattern in patterns)
+
+    def _match(self, pattern: str) -> dict[str, None]:
+        if pattern not in self._matches:
+            self._matches[pattern] = dict.fromkeys(matching(self._files, pattern))
+        return self._matches[pattern]
 
 
 def matching(files: Files, pattern: str) -> list[str]:

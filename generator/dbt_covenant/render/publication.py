@@ -36,7 +36,7 @@ def schedule(
     checked = list(checked)
     parents: dict[str, set[str]] = {}
     if any(check.needs for _, checks in checked for check in checks):
-        parents = {name: set(names) for name, names in project.refs.items()}
+        parents = project.graph.ref_names()
     for contract, _ in checked:
         if contract.from_ and contract.from_.function == "ref" and contract.publish != "in_place":
             parents.setdefault(contract.model, set()).add(contract.from_.name)

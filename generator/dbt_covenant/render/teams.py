@@ -19,7 +19,7 @@ def groups(contracts: Sequence[Contract], project: Project) -> list[dict[str, An
     return [
         {"name": name, "owner": dbt_owner(owner.team, owner.contact)}
         for name, owner in sorted(owners.items())
-        if name not in project.groups
+        if name not in project.graph.nodes.yaml.groups
     ]
 
 

@@ -11,7 +11,7 @@ import jinja2
 import pytz
 
 from dbt_covenant.engines.adapters import dispatch_order
-from dbt_covenant.project.project import JINJA_EXTENSIONS
+from dbt_covenant.project.jinja.syntax import JINJA_EXTENSIONS
 from dbt_covenant.project.vendor import package_files
 from dbt_covenant.validate.database import quoted
 

@@ -28,7 +28,7 @@ def run_lint_rules(workspace: Workspace) -> CommandResult:
     unreadable = {finding.contract for finding in project.contract_findings}
     from_odcs = odcs.documents(contracts)
     upstreams = _list_upstreams(project) if from_odcs and project.is_dbt_project else None
-    judged = lint(contracts, project.settings, today, examples, project.models, unreadable, upstreams)
+    judged = lint(contracts, project.settings, today, examples, project.graph.nodes.files, unreadable, upstreams)
     # A contract that is left out for an error must stop `generate`, whatever the settings say.
     errors = [finding for finding in project.findings if finding.severity == "error"]
     warnings = [finding for finding in project.findings if finding.severity != "error"]
@@ -62,5 +62,5 @@ def run_lint_rules(workspace: Workspace) -> CommandResult:
 
 def _list_upstreams(project: Project) -> set[Upstream]:
     """Published names are left out, or an in-place contract would count as its own upstream model."""
-    models = {Upstream("ref", (name,)) for name in project.models}
-    return models | {Upstream("source", source) for source in project.sources}
+    models = {Upstream("ref", (name,)) for name in project.graph.nodes.files}
+    return models | {Upstream("source", source) for source in project.graph.nodes.source_names}

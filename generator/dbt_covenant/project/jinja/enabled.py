@@ -2,7 +2,7 @@
 
 import re
 
-from dbt_covenant.project.project import JINJA_EXTENSIONS
+from dbt_covenant.project.jinja.syntax import JINJA_EXTENSIONS
 
 _DISABLED = re.compile(r"""\benabled['"]?\s*[=:]\s*[fF]alse\b""")
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from dbt_covenant.findings import CannotCheck
+from dbt_covenant.project.dbt_project import DbtProject
 from dbt_covenant.project.dbt_yaml import entries
-from dbt_covenant.project.project import JINJA_COMMENT, Project
-from dbt_covenant.project.upstream import installed_packages
+from dbt_covenant.project.jinja.syntax import JINJA_COMMENT
 
 _MACRO = re.compile(r"\{%[-+]?\s*macro\s+(\w+).*?\{%[-+]?\s*endmacro\s*[-+]?%\}", re.DOTALL)
 
@@ -21,17 +21,20 @@ class Macro(NamedTuple):
 
 
 class Macros:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: DbtProject) -> None:
         self.project = project
 
     @cached_property
     def packages(self) -> dict[str, dict[str, Macro]]:
         found = {}
-        for package in (*installed_packages(self.project), self.project):
+        for package in (*self.project.installed_packages(), self.project):
             try:
                 found[package.name] = {macro.name: macro for macro in _macros_of(package)}
             except CannotCheck:
                 continue
+            if package is not self.project:
+                folder = f"{self.project.packages_path}/{package.root.name}"
+                self.project.unreadable |= {f"{folder}/{path}": why for path, why in package.unreadable.items()}
         return found
 
     @cached_property
@@ -45,7 +48,7 @@ class Macros:
 
     @cached_property
     def digest(self) -> str:
-        """Of all that a model's Jinja can see, the environment aside."""
+        """A hash of all that a model's Jinja can see, the environment aside."""
         project = self.project
         seen = (self.packages, project.vars, project.target, project.config.get("dispatch"))
         return hashlib.sha256(repr(seen).encode(errors="replace")).hexdigest()
@@ -60,12 +63,14 @@ class Macros:
         return [self.project.name, namespace]
 
 
-def _macros_of(package: Project) -> Iterator[Macro]:
-    for path in package.own_files(package.macro_paths, (".sql",)):
-        text = JINJA_COMMENT.sub(_emptied, package.lenient_text(path))
+def _macros_of(package: DbtProject) -> Iterator[Macro]:
+    for source in package.read_texts(package.own_files(package.macro_paths, (".sql",))).values():
+        text = JINJA_COMMENT.sub(_empty_comment, source)
         yield from (Macro(package.name, match[1], match[0]) for match in _MACRO.finditer(text))
 
 
-def _emptied(comment: re.Match[str]) -> str:
+def _empty_comment(comment: re.Match[str]) -> str:
     """A comment may hold an example of a macro. Its dashes still trim the space around it."""
-    return "{#" + "-" * comment[0].startswith("{#-") + " " + "-" * comment[0].endswith("-#}") + "#}"
+    opening = "{#-" if comment[0].startswith("{#-") else "{#"
+    closing = "-#}" if comment[0].endswith("-#}") else "#}"
+    return f"{opening} {closing}"

@@ -20,7 +20,7 @@ from dbt_covenant.engines.adapters import dispatch_order
 from dbt_covenant.engines.records import engine_named
 from dbt_covenant.limits import MAX_SECONDS, TooSlow, bounded
 from dbt_covenant.markers import PARAMETER, THIS
-from dbt_covenant.project.ambient import ambient
+from dbt_covenant.project.environment import TODAY, read_input
 from dbt_covenant.project.jinja import builtins
 from dbt_covenant.project.jinja.macros import Macro, Macros
 from dbt_covenant.project.jinja.sandbox import Sandbox
@@ -54,7 +54,7 @@ class Rendering:
     target: str | None = None
     compared: list[str] = field(default_factory=list)
     config: dict[str, Any] = field(default_factory=dict)
-    # What it took from the environment, by the names that `ambient` takes.
+    # What it took from the environment, by the names that `read_input` takes.
     inputs: dict[str, str | None] = field(default_factory=dict)
 
 
@@ -119,7 +119,7 @@ class Renderer:
         if name == "model":
             return Known("model", name=self.model.name, resource_type="model")
         if name == "run_started_at":
-            return dt.datetime.fromisoformat(f"{self._ambient('')}T00:00+00:00")
+            return dt.datetime.fromisoformat(f"{self._read_input(TODAY)}T00:00+00:00")
         if name in self.names:
             return self.names[name]
         if macro := self.macros.find(name, package, self.project.name):
@@ -211,13 +211,13 @@ class Renderer:
         self.sandbox.step()
         return self.sandbox.template(text, self.project.name).render()
 
-    def _ambient(self, name: str) -> str | None:
-        self.model.inputs[name] = ambient(name)
+    def _read_input(self, name: str) -> str | None:
+        self.model.inputs[name] = read_input(name)
         return self.model.inputs[name]
 
     def _env_var(self, var: str, default: object = missing) -> object:
         # A secret must not reach a message or the cache.
-        value = None if var.startswith("DBT_ENV_SECRET") else self._ambient(var)
+        value = None if var.startswith("DBT_ENV_SECRET") else self._read_input(var)
         fallback = Unknown(f"the environment variable {var}", PARAMETER) if default is missing else default
         return fallback if value is None else value
 

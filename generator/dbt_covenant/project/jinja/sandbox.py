@@ -10,7 +10,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from jinja2.utils import missing
 
 from dbt_covenant.limits import MAX_CHARACTERS, MAX_JINJA_STEPS
-from dbt_covenant.project.project import JINJA_EXTENSIONS
+from dbt_covenant.project.jinja.syntax import JINJA_EXTENSIONS
 from dbt_covenant.project.sql_text import Span, SqlText, Unrendered, line_starts
 
 # A file with a NUL is refused as binary, so these cannot be the user's.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from dbt_covenant.analysis.changes.kinds import Change
 from dbt_covenant.analysis.changes.pairs import Pair, breaks
-from dbt_covenant.analysis.lineage import Reading
+from dbt_covenant.analysis.lineage import AnalysedQuery
 from dbt_covenant.analysis.review import Review
 from dbt_covenant.findings import Finding
 from dbt_covenant.rules.consumer.enums import UNBRANCHED_ENUM, described_fates, unbranched
@@ -28,7 +28,7 @@ def _additions(changes: Iterable[Change]) -> list[Change]:
     return [each for each in changes if each.name == "enum-value-added" and each.key == f"{each.field}.enum"]
 
 
-def _in_sql(review: Review, pair: Pair, change: Change, reading: Reading) -> Iterator[Finding]:
+def _in_sql(review: Review, pair: Pair, change: Change, reading: AnalysedQuery) -> Iterator[Finding]:
     tests = review.readers.tests(reading, pair, change.field or "")
     if not tests:
         return

@@ -4,7 +4,7 @@ import datetime as dt
 import re
 from collections.abc import Iterator
 
-from dbt_covenant.analysis.lineage import Reading
+from dbt_covenant.analysis.lineage import AnalysedQuery
 from dbt_covenant.analysis.scan import Scan
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.findings import Finding
@@ -40,7 +40,7 @@ DEPRECATED_FIELD = declare(
 _VERSIONED = re.compile(r"(.+)_v(\d+)")
 
 
-def check(scan: Scan, reading: Reading, today: dt.date) -> Iterator[Finding]:
+def check(scan: Scan, reading: AnalysedQuery, today: dt.date) -> Iterator[Finding]:
     query = reading.query
     for dataset, spot in reading.facts.scans.items():
         contract = scan.catalog.contract(dataset)
@@ -63,7 +63,7 @@ def check(scan: Scan, reading: Reading, today: dt.date) -> Iterator[Finding]:
     yield from unknown_versions(scan, reading)
 
 
-def unknown_versions(scan: Scan, reading: Reading) -> Iterator[Finding]:
+def unknown_versions(scan: Scan, reading: AnalysedQuery) -> Iterator[Finding]:
     catalog = scan.catalog
     for (schema, name), spot in reading.facts.tables.items():
         if not (versioned := _VERSIONED.fullmatch(name)) or any(catalog.target((schema, name))):
@@ -76,7 +76,7 @@ def unknown_versions(scan: Scan, reading: Reading) -> Iterator[Finding]:
             yield finding(PIN_MISMATCH, scan, reading.query, spot, contract, message, help)
 
 
-def _old_major(scan: Scan, reading: Reading, contract: Contract, spot: Spot, today: dt.date) -> Finding:
+def _old_major(scan: Scan, reading: AnalysedQuery, contract: Contract, spot: Spot, today: dt.date) -> Finding:
     newer = [each for each in scan.catalog.majors[contract.name] if each.major > contract.major]
     plan = next((each.migration.plan for each in newer if each.migration and each.migration.plan), None)
     help = f"Move to {major_name(newer[-1])}{f', as {plan} describes' if plan else ''}. " if newer else ""
@@ -87,7 +87,7 @@ def _old_major(scan: Scan, reading: Reading, contract: Contract, spot: Spot, tod
     return finding(DEPRECATED_FIELD, scan, reading.query, spot, contract, message, help, severity=severity)
 
 
-def _old_fields(scan: Scan, reading: Reading, today: dt.date) -> Iterator[Finding]:
+def _old_fields(scan: Scan, reading: AnalysedQuery, today: dt.date) -> Iterator[Finding]:
     for origin, read in reading.facts.reads.items():
         contract = scan.catalog.contract(origin.dataset)
         field = contract.field(origin.field)

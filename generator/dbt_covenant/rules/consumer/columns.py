@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dbt_covenant.analysis.lineage import Reading
+from dbt_covenant.analysis.lineage import AnalysedQuery
 from dbt_covenant.analysis.scan import Scan
 from dbt_covenant.contract.columns import upstream_column, upstream_names
 from dbt_covenant.contract.model import Field
@@ -45,7 +45,7 @@ SELECT_STAR = declare(
 )
 
 
-def check(scan: Scan, reading: Reading) -> Iterator[Finding]:
+def check(scan: Scan, reading: AnalysedQuery) -> Iterator[Finding]:
     yield from _unpromised(scan, reading)
     yield from _undeclared(scan, reading)
     for dataset, spot in reading.facts.stars.items():
@@ -59,7 +59,7 @@ def check(scan: Scan, reading: Reading) -> Iterator[Finding]:
             yield finding(SELECT_STAR, scan, reading.query, spot, contract, message, help)
 
 
-def unpromised_upstream(scan: Scan, reading: Reading, dataset: Dataset) -> dict[str, Spot]:
+def unpromised_upstream(scan: Scan, reading: AnalysedQuery, dataset: Dataset) -> dict[str, Spot]:
     """The upstream columns that a query names, and that no contract passes on."""
     promised = {name for each in scan.catalog.sharing(dataset) for field in each.fields for name in _passed(field)}
     reads = ((origin.field, read) for origin, read in reading.facts.reads.items() if origin.dataset == dataset)
@@ -71,7 +71,7 @@ def _passed(field: Field) -> set[str]:
     return {column.lower()} if column else upstream_names(field) & {field.name.lower()}
 
 
-def _unpromised(scan: Scan, reading: Reading) -> Iterator[Finding]:
+def _unpromised(scan: Scan, reading: AnalysedQuery) -> Iterator[Finding]:
     query = reading.query
     certain: dict[tuple[Spot, str], list[Origin]] = {}
     doubtful: dict[Origin, Spot] = {}
@@ -80,7 +80,7 @@ def _unpromised(scan: Scan, reading: Reading) -> Iterator[Finding]:
         if (
             origin.dataset.upstream
             or contract.field(origin.field)
-            or scan.queries.names(contract.producer_sql, query.path)
+            or scan.patterns.names(contract.producer_sql, query.path)
         ):
             continue
         if read.how == "named":
@@ -114,7 +114,7 @@ def _unpromised(scan: Scan, reading: Reading) -> Iterator[Finding]:
                 yield finding(UNDECLARED_COLUMN, scan, query, spot, contract, message, help, field=name)
 
 
-def _undeclared(scan: Scan, reading: Reading) -> Iterator[Finding]:
+def _undeclared(scan: Scan, reading: AnalysedQuery) -> Iterator[Finding]:
     if not scan.is_claimed(reading.query.path):
         return
     left_out: dict[tuple[Dataset, Spot, str], list[str]] = {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dbt_covenant.analysis.lineage import Reading
+from dbt_covenant.analysis.lineage import AnalysedQuery
 from dbt_covenant.analysis.scan import Scan, place_of
 from dbt_covenant.findings import Finding
 from dbt_covenant.rules.consumer.wording import compiled_line
@@ -18,7 +18,7 @@ NOT_ANALYSED = declare(
 )
 
 
-def check(scan: Scan, reading: Reading) -> Iterator[Finding]:
+def check(scan: Scan, reading: AnalysedQuery) -> Iterator[Finding]:
     if not reading.facts.gaps:
         return
     query, gap, entries = reading.query, reading.facts.gaps[0], scan.entries(reading.query.path)
@@ -44,7 +44,7 @@ def unmatched_patterns(scan: Scan) -> Iterator[Finding]:
     for contract in scan.catalog.contracts.values():
         for index, consumer in enumerate(contract.consumers if contract.status != "retired" else ()):
             for position, pattern in enumerate(consumer.sql):
-                if not scan.queries.names([pattern]):
+                if not scan.patterns.names([pattern]):
                     yield NOT_ANALYSED.finding(
                         contract.at("consumers", index, "sql", position),
                         f"`{pattern}` names no file, so this SQL of {consumer.name} is not checked",

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from dbt_covenant.analysis.datasets import announced
-from dbt_covenant.analysis.lineage import Reading
+from dbt_covenant.analysis.lineage import AnalysedQuery
 from dbt_covenant.analysis.scan import Scan
 from dbt_covenant.contract.baseline import value_text
 from dbt_covenant.contract.model import Contract, Field
@@ -41,7 +41,7 @@ DEFINITION_UNPINNED = declare(
 )
 
 
-def check(scan: Scan, reading: Reading, waivers: Waivers) -> Iterator[Finding]:
+def check(scan: Scan, reading: AnalysedQuery, waivers: Waivers) -> Iterator[Finding]:
     query = reading.query
     for (origin, spot), fates in unbranched(reading).items():
         contract, field = _field(scan, origin)
@@ -60,7 +60,7 @@ def check(scan: Scan, reading: Reading, waivers: Waivers) -> Iterator[Finding]:
     unpinned = set()
     for dataset, spot in reading.facts.unpinned.items():
         contract, field = _field(scan, Origin(dataset, scan.catalog.contract(dataset).definition_field or ""))
-        if not scan.queries.names(contract.producer_sql, query.path):
+        if not scan.patterns.names(contract.producer_sql, query.path):
             unpinned.add(Origin(dataset, field.name.lower()))
             message = f"reads {contract.name} without a filter on a current value of `{field.name}`"
             help = f"Keep one definition with `=` or `in`. The current ones: {listed(field.enum or ())}."
@@ -68,7 +68,7 @@ def check(scan: Scan, reading: Reading, waivers: Waivers) -> Iterator[Finding]:
     yield from _mismatches(scan, reading, waivers, unpinned)
 
 
-def unbranched(reading: Reading) -> dict[tuple[Origin, Spot], dict[Scalar, str]]:
+def unbranched(reading: AnalysedQuery) -> dict[tuple[Origin, Spot], dict[Scalar, str]]:
     """What each value without a branch turns into, by field and mapping."""
     found: dict[tuple[Origin, Spot], dict[Scalar, str]] = {}
     for test in reading.facts.tests:
@@ -84,7 +84,7 @@ def described_fates(values: Sequence[Value], fates: Mapping[Scalar, str]) -> str
     return "; ".join(f"{listed(group)} fall{'s' * (len(group) == 1)} to {fate}" for fate, group in groups.items())
 
 
-def _mismatches(scan: Scan, reading: Reading, waivers: Waivers, unpinned: set[Origin]) -> Iterator[Finding]:
+def _mismatches(scan: Scan, reading: AnalysedQuery, waivers: Waivers, unpinned: set[Origin]) -> Iterator[Finding]:
     query, seen = reading.query, set()
     for origin, literal, spot in reading.facts.mismatches:
         contract, field = _field(scan, origin)

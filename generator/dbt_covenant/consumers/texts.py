@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from dbt_covenant.consumers.plain_sql import is_template, plain_sql
 from dbt_covenant.limits import MAX_CHARACTERS
 from dbt_covenant.project.jinja.macros import Macros
 from dbt_covenant.project.jinja.simple import simply_rendered
-from dbt_covenant.project.plain_sql import is_template, plain_sql
 from dbt_covenant.project.queries import Query
 from dbt_covenant.project.sql_text import SqlText, Unrendered
 from dbt_covenant.sql.facts import Spot

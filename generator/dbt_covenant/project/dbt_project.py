@@ -1,0 +1,197 @@
+"""A dbt project's folder: its settings, its dbt_project.yml, and the files that dbt reads. All is read on first use."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from dbt_covenant.contract.dialects import dialect_named
+from dbt_covenant.contract.settings import Settings, read_settings
+from dbt_covenant.contract.text import Undecodable, decode
+from dbt_covenant.findings import CannotCheck, Finding
+from dbt_covenant.project.dbt_yaml import Unrenderable, load_mapping, mapping, rendered, rendered_if_possible
+from dbt_covenant.project.files import DiskFiles, Files, Unreadable, normalised
+from dbt_covenant.project.generated import is_generated
+from dbt_covenant.project.patterns import FilePatterns, matching
+from dbt_covenant.project.profile import dbt_setting, default_target
+from dbt_covenant.project.root import DBT_PROJECT, SETTINGS
+
+_IGNORE = ".dbtignore"
+_Self = TypeVar("_Self", bound="DbtProject")
+
+
+class DbtProject:
+    def __init__(self, root: Path, files: Files, dialect: str | None = None) -> None:
+        self.root = root
+        self.files = files
+        self.patterns = FilePatterns(files)
+        self._dialect = dialect
+        # The files that `read_texts` had to leave out, for a scan to report.
+        self.unreadable: dict[str, Unreadable] = {}
+
+    def text(self, path: str) -> str:
+        data = self.files.read(path)
+        if data is None:
+            raise Unreadable(path, "there is no such file")
+        try:
+            return decode(data)
+        except Undecodable as error:
+            raise Unreadable(path, str(error), error.line) from error
+
+    def read_texts(self, paths: Iterable[str]) -> dict[str, str]:
+        """The text of each file, by its path. One that cannot be read is noted in `unreadable`, and stops no other."""
+        texts = {}
+        for path in paths:
+            try:
+                texts[path] = self.text(path)
+            except Unreadable as error:
+                self.unreadable[path] = error
+        return texts
+
+    def glob(self, pattern: str) -> list[str]:
+        return matching(self.files, pattern)
+
+    @cached_property
+    def settings(self) -> Settings:
+        return self._settings[0]
+
+    @cached_property
+    def settings_findings(self) -> list[Finding]:
+        return self._settings[1]
+
+    @cached_property
+    def settings_file(self) -> str | None:
+        return next((path for path in (SETTINGS, "covenant.yaml") if self.files.read(path) is not None), None)
+
+    @cached_property
+    def contracts_dir(self) -> str:
+        return normalised(self.settings.paths.contracts)
+
+    @cached_property
+    def dialect(self) -> str:
+        return self.known_dialect or "duckdb"
+
+    @cached_property
+    def known_dialect(self) -> str | None:
+        return self._dialect or self.settings.dialect or dialect_named(self.target.get("type", ""))
+
+    @cached_property
+    def is_dbt_project(self) -> bool:
+        return self.files.read(DBT_PROJECT) is not None
+
+    @cached_property
+    def name(self) -> str:
+        return str(self._value("name", self.root.name))
+
+    @cached_property
+    def target(self) -> dict[str, str]:
+        profile = dbt_setting("PROFILE") or rendered_if_possible(self.config.get("profile", ""))
+        return default_target(self.root, str(profile))
+
+    @cached_property
+    def vars(self) -> dict[str, Any]:
+        """The vars that the project's own models see. One that only dbt can render, such as a `ref`, stays text."""
+        written = mapping(self.config.get("vars"))
+        visible = {**written, **mapping(written.get(self.name))}
+        return {name: rendered_if_possible(value, {"target": self.target}) for name, value in visible.items()}
+
+    @cached_property
+    def model_paths(self) -> list[str]:
+        return self._paths("model-paths", "models")
+
+    @cached_property
+    def seed_paths(self) -> list[str]:
+        return self._paths("seed-paths", "seeds")
+
+    @cached_property
+    def snapshot_paths(self) -> list[str]:
+        return self._paths("snapshot-paths", "snapshots")
+
+    @cached_property
+    def analysis_paths(self) -> list[str]:
+        return self._paths("analysis-paths", "analyses")
+
+    @cached_property
+    def macro_paths(self) -> list[str]:
+        return self._paths("macro-paths", "macros")
+
+    @cached_property
+    def test_paths(self) -> list[str]:
+        return self._paths("test-paths", "tests")
+
+    @cached_property
+    def target_path(self) -> str:
+        return normalised(dbt_setting("TARGET_PATH") or str(self._value("target-path", "target")))
+
+    @cached_property
+    def packages_path(self) -> str:
+        return normalised(str(self._value("packages-install-path", "dbt_packages")))
+
+    @cached_property
+    def published_dir(self) -> str:
+        return normalised(self.settings.paths.published or f"{next(iter(self.model_paths), 'models')}/published")
+
+    @cached_property
+    def tests_dir(self) -> str:
+        return normalised(self.settings.paths.tests or f"{next(iter(self.test_paths), 'tests')}/published")
+
+    @cached_property
+    def _settings(self) -> tuple[Settings, list[Finding]]:
+        path = self.settings_file
+        return read_settings(path, self.files.read(path) or b"") if path else (Settings(), [])
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        return load_mapping(DBT_PROJECT, self.files.read(DBT_PROJECT))
+
+    def check_config(self) -> None:
+        """Raises `CannotCheck` if dbt_project.yml does not tell what the project is called and where its SQL is."""
+        _ = self.name, self.packages_path, self.model_paths, self.seed_paths, self.snapshot_paths
+        _ = self.analysis_paths, self.macro_paths, self.test_paths, self.target_path, self.vars
+
+    def _value(self, key: str, default: object) -> Any:
+        written = self.config.get(key)
+        return default if written is None else self._render(key, written)
+
+    def _render(self, key: str, value: object) -> Any:
+        try:
+            return rendered(value, {"target": self.target})
+        except Unrenderable as error:
+            raise CannotCheck(f"{DBT_PROJECT}: cannot work out `{key}`: {error}") from error
+
+    def _paths(self, key: str, default: str) -> list[str]:
+        paths = self._value(key, [default])
+        if not isinstance(paths, list):
+            raise CannotCheck(f'{DBT_PROJECT}: `{key}` must be a list of folders, such as ["{default}"]')
+        return [normalised(str(self._render(key, path))) for path in paths]
+
+    @cached_property
+    def _is_ignored(self) -> Callable[[str], bool]:
+        patterns = self.read_texts([_IGNORE]).get(_IGNORE) if self.files.read(_IGNORE) else None
+        if not patterns:
+            return lambda path: False
+
+        import pathspec
+
+        try:
+            return pathspec.GitIgnoreSpec.from_lines(patterns.splitlines()).match_file
+        except ValueError as error:
+            raise CannotCheck(f".dbtignore: {error}") from error
+
+    def own_files(self, directories: Iterable[str], endings: tuple[str, ...]) -> Iterator[str]:
+        """The files that dbt reads and Covenant did not write."""
+        outputs = (f"{self.published_dir}/", f"{self.tests_dir}/")
+        for directory in directories:
+            for path in self.files.walk(directory):
+                if not path.lower().endswith(endings) or self._is_ignored(path):
+                    continue
+                if not (path.startswith(outputs) and is_generated(self.files.read(path) or b"")):
+                    yield path
+
+    def installed_packages(self: _Self) -> Iterator[_Self]:
+        """Installed packages are not in git, so they are always read from disk."""
+        for file in sorted((self.root / self.packages_path).glob("*/dbt_project.yml")):
+            package = type(self)(file.parent, DiskFiles(file.parent))
+            # A package's Jinja sees the target of the project that installs it.
+            package.target = self.target
+            yield package

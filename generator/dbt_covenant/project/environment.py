@@ -1,0 +1,16 @@
+"""What a template can take from outside the project: environment variables and the date."""
+
+import datetime as dt
+import os
+
+# Stands for the date among the names of environment variables, none of which can hold an equals sign.
+TODAY = "=today"
+
+
+def today() -> dt.date:
+    return dt.datetime.now(dt.timezone.utc).date()
+
+
+def read_input(name: str) -> str | None:
+    """The present value of an environment variable, or of `TODAY`."""
+    return today().isoformat() if name == TODAY else os.environ.get(name)

@@ -1,0 +1,178 @@
+"""The model graph: what each node is, what it reads, and where it is built. Each answer is worked out on first use."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+
+from dbt_covenant.contract.model import Contract
+from dbt_covenant.contract.names import in_schema
+from dbt_covenant.markers import PACKAGE, REF, SOURCE, THIS
+from dbt_covenant.project.dbt_yaml import rendered_if_possible
+from dbt_covenant.project.disabled import DisabledNodes
+from dbt_covenant.project.mentions import Mentions
+from dbt_covenant.project.nodes import Node, Nodes
+from dbt_covenant.project.published import PublishedNames
+from dbt_covenant.project.queries import Query, TableKey
+from dbt_covenant.project.sql_text import word
+
+
+class Graph:
+    """A published view is no node: whoever reads it depends on the model in its contract's `from`."""
+
+    def __init__(self, nodes: Nodes, contracts: Sequence[Contract]) -> None:
+        self.nodes, self._project, self._contracts = nodes, nodes.project, contracts
+        self._disabled = DisabledNodes(nodes)
+        self._reads: dict[Query, frozenset[TableKey]] = {}
+        self._producers: dict[TableKey, Query | None] = {}
+
+    def with_contracts(self, contracts: Sequence[Contract]) -> "Graph":
+        """The same nodes under other contracts, such as those of both sides of a change."""
+        other = Graph(self.nodes, contracts)
+        other._disabled = self._disabled
+        return other
+
+    @cached_property
+    def published(self) -> PublishedNames:
+        return PublishedNames(self._contracts, self._project.name)
+
+    # What a node is.
+
+    @cached_property
+    def queries(self) -> list[Query]:
+        """The code of every model, analysis and snapshot that dbt may build."""
+        return [*self._nodes_by_query]
+
+    def find(self, key: TableKey) -> Node | None:
+        """The node that a `ref` or a `source` names, unless it is disabled."""
+        if not self._project.is_dbt_project:
+            return None
+        index = self.nodes.by_source if key[0].startswith(SOURCE) else self.nodes.by_ref
+        return next((node for node in index.get(key, ()) if not self.is_disabled(node)), None)
+
+    def find_query(self, key: TableKey) -> Query | None:
+        """The code of the model or snapshot that a `ref` names."""
+        node = self.find(key) if key[0] == REF else None
+        return self.nodes.query(node) if node else None
+
+    def node_of(self, query: Query) -> Node | None:
+        return self._nodes_by_query.get(query)
+
+    def is_disabled(self, node: Node) -> bool:
+        """Whether it is off for every target and all vars."""
+        return node in self._disabled
+
+    @cached_property
+    def _nodes_by_query(self) -> dict[Query, Node]:
+        nodes = self.nodes
+        built = (*nodes.models, *nodes.analyses, *nodes.snapshots) if self._project.is_dbt_project else ()
+        return {query: node for node in built if not self.is_disabled(node) and (query := nodes.query(node))}
+
+    # What a name stands for.
+
+    def resolve(self, key: TableKey) -> TableKey | None:
+        """The `ref` or `source` that a table's name stands for. None for a dataset's name in a foreign schema."""
+        schema, name = key
+        if schema.startswith((REF, SOURCE, PACKAGE, THIS)):
+            return key
+        if schema and (source := self._contracted_sources.get(key)):
+            return source
+        claimants = self.published.by_table_name.get(word(name), [])
+        for claimed, contract in claimants:
+            # A model in place is wherever dbt builds it, unless its contract names a schema.
+            follows_dbt = (
+                contract.publish == "in_place" and claimed[0] == REF and "schema_" not in contract.model_fields_set
+            )
+            default_schema = self._project.target.get("schema", "main").lower()
+            if in_schema(schema, contract.schema_) or (follows_dbt and schema == default_schema):
+                return claimed
+        return None if claimants else (REF, word(name))
+
+    def find_producer(self, key: TableKey) -> Query | None:
+        """The model or snapshot that makes the rows of a table, however the table is named."""
+        if key not in self._producers:
+            resolved = self.resolve(key)
+            if resolved and (contract := self.published.by_key.get(resolved)):
+                resolved = self.published.upstream_key(contract)
+            self._producers[key] = self.find_query(resolved) if resolved else None
+        return self._producers[key]
+
+    @cached_property
+    def _contracted_sources(self) -> dict[TableKey, TableKey]:
+        """The sources that have a contract, by their names in the warehouse."""
+        wanted = {key for key in (*self.published.by_key, *self.published.by_upstream) if key[0].startswith(SOURCE)}
+        found = {}
+        for node in self.nodes.sources if wanted else ():
+            if node.key in wanted:
+                source, table = node.definition
+                schema = rendered_if_possible(source.get("schema", node.source_name), {"target": self._project.target})
+                name = rendered_if_possible(table.get("identifier", node.name))
+                found[str(schema).lower(), str(name).lower()] = node.key
+        return found
+
+    # What a node reads.
+
+    def mentions(self, query: Query) -> Mentions:
+        """The tables that a text may name, itself or through macros and vars. Nothing is rendered."""
+        return self.nodes.mentions.find(query)
+
+    def add_reads(self, query: Query, tables: Iterable[TableKey]) -> None:
+        """Record the tables that analysing a query found, among which are those whose names its Jinja computes."""
+        self._reads[query] = frozenset(tables)
+
+    def tables(self, query: Query) -> list[TableKey]:
+        return sorted(self.mentions(query).tables.union(self._reads.get(query, ())))
+
+    def inputs(self, node: Node) -> list[Node]:
+        """The nodes that it names with `ref` or `source`, seeds and sources included."""
+        query = self.nodes.query(node)
+        return [*dict.fromkeys(filter(None, map(self.find, self.tables(query) if query else ())))]
+
+    def parents(self, query: Query) -> list[Query]:
+        """The models and snapshots whose rows a query reads."""
+        return [*filter(None, map(self.find_producer, self.tables(query)))]
+
+    def ancestors(self, queries: Iterable[Query]) -> list[Query]:
+        """Some queries and all the models that lead to them, each before those that it reads."""
+        return self.in_order(queries)[::-1]
+
+    def models_behind(self, key: TableKey) -> list[Query]:
+        """The model that a `ref` names and all that lead to it."""
+        model = self.find_query(key)
+        return self.ancestors([model]) if model else []
+
+    def in_order(self, queries: Iterable[Query]) -> list[Query]:
+        """Some queries and their ancestors, each after the models that it reads."""
+        ordered: dict[Query, None] = {}
+        for query in queries:
+            ordered.update(dict.fromkeys(self.ancestors_first(query, ordered.__contains__)))
+        return [*ordered]
+
+    def ancestors_first(self, query: Query, is_done: Callable[[Query], bool]) -> Iterator[Query]:
+        """A query after its ancestors, without those that are done or lie behind one that is.
+
+        It keeps its own stack, because a chain of models can be deeper than Python's. A cycle is cut where it closes.
+        """
+        stack, seen = [(query, False)], set()
+        while stack:
+            each, is_ready = stack.pop()
+            if is_done(each):
+                continue
+            if is_ready:
+                yield each
+            elif each not in seen:
+                seen.add(each)
+                stack += [(each, True), *((parent, False) for parent in self.parents(each))]
+
+    def ref_names(self) -> dict[str, set[str]]:
+        """For each model's name, the names that any of its versions passes to `ref`, published ones included."""
+        found: dict[str, set[str]] = {}
+        for query, node in self._nodes_by_query.items():
+            if node.kind != "analysis":
+                keys = (key for key in self.tables(query) if key[0].startswith((REF, PACKAGE)))
+                found.setdefault(node.name, set()).update(map(self._name_in_ref, keys))
+        return found
+
+    def _name_in_ref(self, key: TableKey) -> str:
+        if node := self.find(key):
+            return node.name
+        contract = self.published.by_key.get(key)
+        return contract.model if contract else key[1]
