@@ -9,7 +9,7 @@ export DO_NOT_TRACK := 1
 # Modules are compiled when they are first used. Without the cache, every start of dbt would do that again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: bench demo docs lint test test-engines test-postgres test-spark
+.PHONY: bench demo docs lint macros test test-engines test-postgres test-spark
 
 demo: $(INSTALLED)
 	$(BIN)/python examples/demo.py
@@ -42,6 +42,10 @@ test-spark: $(ENGINES)
 
 bench: $(INSTALLED) $(PEER)
 	$(BIN)/python benchmarks/run.py --datacontract $(PEER) $(OPTIONS)
+
+# The macros' tables of types and literals, from the engines' records.
+macros: $(INSTALLED)
+	$(BIN)/python -m dbt_covenant.engines.macro_tables > macros/engines/records.sql
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

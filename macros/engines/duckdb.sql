@@ -4,11 +4,6 @@
 {% endmacro %}
 
 
-{% macro duckdb__casts_members_by_name() %}
-    {{ return(true) }}
-{% endmacro %}
-
-
 {# Views bind by name and both steps are in one transaction, so no second copy is needed. #}
 {% macro duckdb__replace_table(table, copy) %}
     {% do covenant.change('drop table if exists ' ~ table.render()) %}

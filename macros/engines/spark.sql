@@ -1,29 +1,12 @@
 {# Databricks inherits these. #}
 
-{% macro spark__literal(text) %}
-    {{ return(covenant.spark_unexpanded(covenant.backslash_literal(text))) }}
-{% endmacro %}
-
-
-{# Spark expands ${name} before it parses, even inside a literal. #}
-{% macro spark_unexpanded(text) %}
-    {{ return(text | replace('${', '$\\u007B')) }}
-{% endmacro %}
-
-
-{# dbt escapes a comment's quotes, but not its backslashes. #}
+{# dbt escapes a comment's quotes, but not its backslashes, nor the `${name}` that Spark would expand. #}
 {% macro spark__fit_comments(node) %}
-    {% for described in [node] + node.columns.values() | list %}
-        {% do described.update(description=covenant.spark_unexpanded(described.description | replace('\\', '\\\\'))) %}
+    {% set escapes = covenant.engine_record().escapes %}
+    {% for item in [node] + node.columns.values() | list %}
+        {% do item.update(description=item.description | replace('\\', escapes['\\']) | replace('${', escapes['${'])) %}
     {% endfor %}
 {% endmacro %}
-
-
-{% macro spark__type_text() %}{{ return('string') }}{% endmacro %}
-
-{% macro spark__type_double() %}{{ return('double') }}{% endmacro %}
-
-{% macro spark__type_moment() %}{{ return('timestamp_ntz') }}{% endmacro %}
 
 
 {# DESCRIBE leaves out all but 25 members of a struct. #}
@@ -34,11 +17,6 @@
         {% do columns.append([name, run_query(whole)[0][0] if ' more field' in type else type]) %}
     {% endfor %}
     {{ return(columns) }}
-{% endmacro %}
-
-
-{% macro spark__type_names() %}
-    {{ return(dict(covenant.default__type_names(), timestamp={'kind': 'timestamptz'})) }}
 {% endmacro %}
 
 

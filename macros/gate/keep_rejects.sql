@@ -1,9 +1,9 @@
 {# Appends offending rows, each with the rule that it broke. A row that is there for the same rule is not added again. #}
 {% macro keep_rejects(rejects, node, offending) %}
-    {% set columns, text = covenant.declared_columns(node), covenant.type_text() %}
+    {% set columns, text = covenant.declared_columns(node), covenant.engine_record().text %}
     {% do covenant.retype_columns(rejects, node) if covenant.exists(rejects) %}
     {% do covenant.add_columns(rejects, dict(
-        covenant_rule=text, covenant_check=text, covenant_version=text, covenant_rejected_at=covenant.type_moment(),
+        covenant_rule=text, covenant_check=text, covenant_version=text, covenant_rejected_at=covenant.engine_record().timestamp,
         covenant_row_hash=text, **columns
     )) %}
 
@@ -20,7 +20,7 @@
             )
             select
                 {{ covenant.literal(facts.rule) }}, {{ covenant.literal(facts.check) }}, {{ covenant.literal(facts.contract_version) }},
-                cast('{{ covenant.now().strftime("%Y-%m-%d %H:%M:%S") }}' as {{ covenant.type_moment() }}),
+                cast('{{ covenant.now().strftime("%Y-%m-%d %H:%M:%S") }}' as {{ covenant.engine_record().timestamp }}),
                 covenant_row_hash, {{ columns | join(', ') }}
             from (select offending.*, {{ dbt.hash(dbt.concat(pieces)) }} as covenant_row_hash from ({{ rows }}) as offending) as refused
             where not exists (

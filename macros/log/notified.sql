@@ -1,7 +1,7 @@
 {# Which violations `contracts report --notify` has posted. They are kept beside the log, so every machine knows them. #}
 {% macro notified(since) %}
     {% set relation = covenant.log_relation('covenant_notified') %}
-    {% set columns = {'violation': covenant.type_text(), 'violated_on': 'date', 'notified_at': covenant.type_moment()} %}
+    {% set columns = {'violation': covenant.engine_record().text, 'violated_on': 'date', 'notified_at': covenant.engine_record().timestamp} %}
     {% set obstacle = covenant.prepare_table(relation, columns) %}
     {% if obstacle %}
         {{ return({'obstacle': relation.schema ~ '.' ~ relation.identifier ~ ' cannot be written, because ' ~ obstacle}) }}
@@ -19,7 +19,7 @@
     {% endfor %}
     {% set insert %}
         insert into {{ covenant.log_relation('covenant_notified') }} (violation, violated_on, notified_at)
-        select violation, cast(violated_on as date), cast('{{ run_started_at.strftime("%Y-%m-%d %H:%M:%S") }}' as {{ covenant.type_moment() }})
+        select violation, cast(violated_on as date), cast('{{ run_started_at.strftime("%Y-%m-%d %H:%M:%S") }}' as {{ covenant.engine_record().timestamp }})
         from {{ covenant.rows_of(rows, ['violation', 'violated_on']) }}
     {% endset %}
     {% do covenant.change(insert) %}

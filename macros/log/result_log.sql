@@ -6,7 +6,8 @@
 
 
 {% macro log_columns() %}
-    {% set text, number, moment = covenant.type_text(), covenant.type_double(), covenant.type_moment() %}
+    {% set engine = covenant.engine_record() %}
+    {% set text, number, moment = engine.text, engine.double, engine.timestamp %}
     {{ return({
         'format_version': dbt.type_int(), 'invocation_id': text, 'logged_at': moment, 'checked_at': moment,
         'contract': text, 'contract_version': text, 'owner': text, 'contact': text,
@@ -59,14 +60,14 @@
     {% set now = modules.datetime.datetime.now(modules.pytz.utc) %}
     {% set times = [now.strftime('%Y-%m-%d %H:%M:%S.%f'), covenant.now().strftime('%Y-%m-%d %H:%M:%S')] %}
     {% set rows, nothing = [], 'cast(null as ' ~ columns.seen ~ ')' %}
-    {% set literal = adapter.dispatch('literal', 'covenant') %}
+    {% set escapes = covenant.engine_record().escapes %}
     {% for verdict in verdicts %}
         {% set row = [] %}
         {% for key in (
             'contract', 'contract_version', 'owner', 'contact', 'check', 'rule', 'field', 'severity', 'outcome',
             'seen', 'promised', 'day', 'value', 'low', 'high',
         ) %}
-            {% do row.append(nothing if verdict.get(key) is none else literal(verdict[key] | string | replace('\x00', '?'))) %}
+            {% do row.append(nothing if verdict.get(key) is none else covenant.literal(verdict[key] | string | replace('\x00', '?'), escapes)) %}
         {% endfor %}
         {% do rows.append(row) %}
     {% endfor %}

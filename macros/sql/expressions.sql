@@ -1,30 +1,23 @@
-{# Text as a SQL literal. #}
-{% macro literal(text) %}
-    {{ return(adapter.dispatch('literal', 'covenant')(text)) }}
-{% endmacro %}
-
-{% macro default__literal(text) %}
-    {{ return("'" ~ text | replace("'", "''") ~ "'") }}
-{% endmacro %}
-
-{# For the engines that read a backslash as an escape. #}
-{% macro backslash_literal(text) %}
-    {{ return("'" ~ text | replace('\\', '\\\\') | replace("'", "\\'") | replace('\n', '\\n') | replace('\r', '\\r') ~ "'") }}
+{# Text as a SQL literal. A caller that writes thousands can pass the engine's `escapes`, to look them up only once. #}
+{% macro literal(text, escapes=none) %}
+    {% set versions = [text] %}
+    {% for special, escaped in (escapes or covenant.engine_record().escapes).items() %}
+        {% do versions.append(versions[-1] | replace(special, escaped)) %}
+    {% endfor %}
+    {{ return("'" ~ versions[-1] ~ "'") }}
 {% endmacro %}
 
 
-{# Some engines cast only simple values to text, so give the `type` of any that may not be. #}
+{# Some engines cast only simple values to text, so pass the `type` of a value that may not be simple. #}
 {% macro as_text(expression, type=none) %}
-    {{ return(adapter.dispatch('as_text', 'covenant')(expression, type and covenant.read_type(type).kind)) }}
-{% endmacro %}
-
-{% macro default__as_text(expression, kind) %}
-    {{ return('cast(' ~ expression ~ ' as ' ~ covenant.type_text() ~ ')') }}
+    {% set engine = covenant.engine_record() %}
+    {% set conversion = type and engine.text_conversions and engine.text_conversions.get(covenant.read_type(type).kind) %}
+    {{ return(conversion | replace('{0}', expression) if conversion else 'cast(' ~ expression ~ ' as ' ~ engine.text ~ ')') }}
 {% endmacro %}
 
 
 {% macro median(expression) %}
-    {{ return(adapter.dispatch('median', 'covenant')('cast(' ~ expression ~ ' as ' ~ covenant.type_double() ~ ')')) }}
+    {{ return(adapter.dispatch('median', 'covenant')('cast(' ~ expression ~ ' as ' ~ covenant.engine_record().double ~ ')')) }}
 {% endmacro %}
 
 {% macro default__median(expression) %}
@@ -39,32 +32,4 @@
 
 {% macro default__rows_of(rows, names) %}
     {{ return('(values\n(' ~ rows | map('join', ', ') | join('),\n(') ~ ')\n) as given (' ~ names | join(', ') ~ ')') }}
-{% endmacro %}
-
-
-{% macro type_text() %}
-    {{ return(adapter.dispatch('type_text', 'covenant')()) }}
-{% endmacro %}
-
-{% macro default__type_text() %}
-    {{ return(dbt.type_string()) }}
-{% endmacro %}
-
-
-{% macro type_double() %}
-    {{ return(adapter.dispatch('type_double', 'covenant')()) }}
-{% endmacro %}
-
-{% macro default__type_double() %}
-    {{ return('double precision') }}
-{% endmacro %}
-
-
-{# A time in UTC, without a zone. #}
-{% macro type_moment() %}
-    {{ return(adapter.dispatch('type_moment', 'covenant')()) }}
-{% endmacro %}
-
-{% macro default__type_moment() %}
-    {{ return('timestamp') }}
 {% endmacro %}

@@ -10,7 +10,8 @@
     {% if list %}
         {{ return({'kind': 'array', 'parts': {0: list[1]}}) }}
     {% elif container %}
-        {{ return({'kind': container[1], 'parts': covenant.type_parts(container[2], container[1] in ('struct', 'row'))}) }}
+        {% set kind = 'struct' if container[1] == 'row' else container[1] %}
+        {{ return({'kind': kind, 'parts': covenant.type_parts(container[2], kind == 'struct')}) }}
     {% endif %}
 
     {% set decimal = re.fullmatch('(?:decimal|numeric|bignumeric|number) ?\\( ?(\\d+)(?:, ?(\\d+))? ?\\)', text) %}
@@ -19,9 +20,21 @@
         {{ return({'kind': 'exact', 'most': 10 ** (decimal[1] | int - scale) - 1, 'scale': scale}) }}
     {% endif %}
     {% set name = re.sub('(?s) ?\\(.*\\)', '', text) %}
-    {% set found = covenant.type_names().get(name, {'kind': name}) %}
+    {% set found = covenant.find_type_meaning(name) %}
     {% set digits = re.match('time(?:stamp)?\\((\\d+)\\)', text) %}
     {{ return(dict(found, scale=digits[1] | int) if digits else found) }}
+{% endmacro %}
+
+
+{% macro find_type_meaning(name) %}
+    {% set own = covenant.engine_record().type_meanings %}
+    {% if name in own %}
+        {{ return(own[name]) }}
+    {% endif %}
+    {% for names, meaning in covenant.common_type_meanings().items() if name in names.split('|') %}
+        {{ return(meaning) }}
+    {% endfor %}
+    {{ return({'kind': name}) }}
 {% endmacro %}
 
 
@@ -39,38 +52,4 @@
         {% do parts.update({member[1] or member[2]: member[3]} if member else {loop.index0: piece}) %}
     {% endfor %}
     {{ return(parts) }}
-{% endmacro %}
-
-
-{% macro type_names() %}
-    {{ return(adapter.dispatch('type_names', 'covenant')()) }}
-{% endmacro %}
-
-
-{# A hugeint is what DuckDB makes of any sum. The few that have 39 digits fail in the cast, aloud. #}
-{% macro default__type_names() %}
-    {% set known = {} %}
-    {% for names, meaning in [
-        ('tinyint, byte', {'kind': 'exact', 'most': 2 ** 7 - 1, 'scale': 0}),
-        ('utinyint', {'kind': 'exact', 'most': 2 ** 8 - 1, 'scale': 0}),
-        ('smallint, int2, short', {'kind': 'exact', 'most': 2 ** 15 - 1, 'scale': 0}),
-        ('usmallint', {'kind': 'exact', 'most': 2 ** 16 - 1, 'scale': 0}),
-        ('integer, int, int4', {'kind': 'exact', 'most': 2 ** 31 - 1, 'scale': 0}),
-        ('uinteger', {'kind': 'exact', 'most': 2 ** 32 - 1, 'scale': 0}),
-        ('bigint, int8, int64, long', {'kind': 'exact', 'most': 2 ** 63 - 1, 'scale': 0}),
-        ('ubigint', {'kind': 'exact', 'most': 2 ** 64 - 1, 'scale': 0}),
-        ('hugeint', {'kind': 'exact', 'most': 10 ** 38 - 1, 'scale': 0}),
-        ('float, real, float4', {'kind': 'float', 'most': 2 ** 24}),
-        ('double, double precision, float8, float64', {'kind': 'float', 'most': 2 ** 53}),
-        ('string, text, varchar, char, character, character varying, bpchar, citext, enum, uuid', {'kind': 'string'}),
-        ('boolean, bool', {'kind': 'boolean'}),
-        ('time, time without time zone', {'kind': 'time'}),
-        ('timestamp, timestamp without time zone, timestamp_ntz, timestamp_s, timestamp_ms', {'kind': 'timestamp'}),
-        ('timestamptz, timestamp with time zone, timestamp_tz, timestamp_ltz', {'kind': 'timestamptz'}),
-        ('blob, bytea, bytes, binary, varbinary, varbyte, binary varying', {'kind': 'binary'}),
-        ('json, jsonb, variant, super', {'kind': 'json'}),
-    ] %}
-        {% do known.update(dict.fromkeys(names.split(', '), meaning)) %}
-    {% endfor %}
-    {{ return(known) }}
 {% endmacro %}

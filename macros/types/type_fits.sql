@@ -5,7 +5,8 @@
     {% endif %}
     {% set seen, promised = covenant.read_type(seen), covenant.read_type(promised) %}
     {% if seen.parts or promised.parts %}
-        {% set order = 'sort' if adapter.dispatch('casts_members_by_name', 'covenant')() else 'list' %}
+        {# Where a cast pairs members by position, another order would give a member the values of another. #}
+        {% set order = 'sort' if covenant.engine_record().casts_members_by_name else 'list' %}
         {% set seen_names, promised_names = [seen.parts, promised.parts] | map(order) %}
         {% if seen.kind != promised.kind or seen_names != promised_names %}
             {{ return(false) }}
@@ -24,10 +25,4 @@
         {{ return(seen.most <= promised.most) }}
     {% endif %}
     {{ return(seen.kind == promised.kind and seen.get('scale', 0) <= promised.get('scale', 12)) }}
-{% endmacro %}
-
-
-{# A cast that goes by position would give a member another's values. #}
-{% macro default__casts_members_by_name() %}
-    {{ return(false) }}
 {% endmacro %}

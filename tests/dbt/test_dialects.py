@@ -11,6 +11,7 @@ from recorder import Recorder
 from shop import Shop
 from sqlglot import exp
 
+from dbt_covenant.contract.types import DataType
 from dbt_covenant.engines.records import ENGINES
 from dbt_covenant.project.project import load_project
 from dbt_covenant.project.vendor import package_files
@@ -78,7 +79,7 @@ def recorder(shop, request):
     recorder.query_columns("select 1 as x")
     recorder.export_log("2026-03-01", "2026-03-09", notifying=True)
     recorder.mark_notified({"a": "2026-03-01", "b": "2026-03-02"})
-    columns = [["a name", "varchar"], ["id", "bigint"], ["at", recorder.type_moment()]]
+    columns = [["a name", "varchar"], ["id", "bigint"], ["at", recorder.engine.type(DataType("timestamp"))]]
     recorder.profile_rows("lake.main.orders", columns, "2026-03-09", "id", ["a name"], [["id"]])
     return recorder
 
