@@ -20,7 +20,7 @@
 
 {#
     Comments come back in dbt's catalog, which `docs generate --static` pastes into a script element, and dbt refuses a
-    comment that holds its own quoting mark. A zero-width space defuses both.
+    comment that holds its own quoting mark. A zero-width space makes both harmless.
 #}
 {% macro as_comment(text) %}
     {{ return(modules.re.sub('(?i)<(?=/script|!--)|\\$(?=dbt_comment_literal_block)', '\\g<0>\u200b', text)) }}

@@ -1,11 +1,11 @@
-{# It cannot select from VALUES, and finds a union of some hundred rows too complex. #}
+{# BigQuery cannot select from VALUES, and refuses a union of a few hundred rows as too complex. #}
 {% macro bigquery__rows_of(rows, names) %}
     {% set first = zip(rows[0], names) | map('join', ' as ') | list %}
     {{ return('unnest([\nstruct(' ~ ([first] + rows[1:]) | map('join', ', ') | join('),\nstruct(') ~ ')\n]) as given') }}
 {% endmacro %}
 
 
-{# The exact median is only a window function there. #}
+{# BigQuery has an exact median only as a window function. #}
 {% macro bigquery__median(expression) %}
     {{ return('approx_quantiles(' ~ expression ~ ', 1000)[safe_offset(500)]') }}
 {% endmacro %}

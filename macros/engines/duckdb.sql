@@ -1,13 +1,13 @@
-{# The adapter would flatten structs. #}
-{% macro duckdb__described(relation) %}
+{# The adapter's own listing would show each member of a struct as a column. #}
+{% macro duckdb__describe_columns(relation) %}
     {{ return(run_query('select column_name, column_type from (describe select * from ' ~ relation.render() ~ ')')) }}
 {% endmacro %}
 
 
 {# Views bind by name and both steps are in one transaction, so no second copy is needed. #}
 {% macro duckdb__replace_table(table, copy) %}
-    {% do covenant.change('drop table if exists ' ~ table.render()) %}
-    {% do covenant.change('alter table ' ~ copy.render() ~ ' rename to ' ~ adapter.quote(table.identifier)) %}
+    {% do covenant.run_statement('drop table if exists ' ~ table.render()) %}
+    {% do covenant.run_statement('alter table ' ~ copy.render() ~ ' rename to ' ~ adapter.quote(table.identifier)) %}
 {% endmacro %}
 
 

@@ -1,8 +1,8 @@
 {#
-    The adapter's own listing says only ARRAY or USER-DEFINED.
-    This is empty if there is no such relation now, whatever dbt saw when it started.
+    The adapter's own listing gives only ARRAY or USER-DEFINED for such types, so this reads the catalog.
+    It bypasses dbt's cache too: the list is empty if the relation does not exist at this moment.
 #}
-{% macro postgres__described(relation) %}
+{% macro postgres__describe_columns(relation) %}
     {% set query %}
         select
             attname,
@@ -26,27 +26,27 @@
 {% endmacro %}
 
 
-{% macro postgres__take_turn(relation) %}
-    {% do covenant.change('select pg_advisory_xact_lock(hashtextextended(' ~ covenant.literal(relation.render()) ~ ', 0))') %}
+{% macro postgres__lock_relation(relation) %}
+    {% do covenant.run_statement('select pg_advisory_xact_lock(hashtextextended(' ~ covenant.literal(relation.render()) ~ ', 0))') %}
 {% endmacro %}
 
 
-{# The comment tells which of two runs read later. #}
+{# The copy's comment holds its time, so that of two concurrent runs the one with the later rows wins. #}
 {% macro postgres__copy_rows(copy, query) %}
     {% do covenant.default__copy_rows(copy, query) %}
     {% set now = run_query("select to_char(clock_timestamp() at time zone 'UTC', 'YYYY-MM-DD HH24:MI:SS.US')")[0][0] %}
-    {% do covenant.change('comment on table ' ~ copy.render() ~ " is 'Copied at " ~ now ~ " UTC'") %}
+    {% do covenant.run_statement('comment on table ' ~ copy.render() ~ " is 'Copied at " ~ now ~ " UTC'") %}
 {% endmacro %}
 
 
 {#
-    Views bind to the table itself, so it is refilled, in one transaction. TRUNCATE would make readers wait, and show an
-    empty table to one with an older snapshot.
+    Dropping the table would drop its views, so it is refilled, in one transaction. TRUNCATE would make readers wait,
+    and show an empty table to one with an older snapshot.
 #}
 {% macro postgres__replace_table(table, copy) %}
-    {% set present, wanted = dict(covenant.described(table)), covenant.described(copy) %}
+    {% set present, wanted = dict(covenant.describe_columns(table)), covenant.describe_columns(copy) %}
     {% if not present %}
-        {% do covenant.change('alter table ' ~ copy.render() ~ ' rename to ' ~ adapter.quote(table.identifier)) %}
+        {% do covenant.run_statement('alter table ' ~ copy.render() ~ ' rename to ' ~ adapter.quote(table.identifier)) %}
         {{ return(none) }}
     {% endif %}
     {% set held, offered = run_query(
@@ -54,7 +54,7 @@
         ~ 'obj_description(' ~ covenant.postgres_oid(copy) ~ ", 'pg_class') as offered"
     )[0] %}
     {% if (held or '').startswith('Copied at ') and held > offered %}
-        {% do covenant.change('drop table ' ~ copy.render()) %}
+        {% do covenant.run_statement('drop table ' ~ copy.render()) %}
         {{ return('overtaken') }}
     {% endif %}
 
@@ -68,13 +68,13 @@
             {% do retyped.append(name) %}
         {% endif %}
     {% endfor %}
-    {% set views = covenant.lift_views(table, retyped) if retyped else [] %}
-    {% do covenant.change('alter table ' ~ table.render() ~ ' ' ~ changes | join(', ')) if changes %}
+    {% set views = covenant.drop_dependent_views(table, retyped) if retyped else [] %}
+    {% do covenant.run_statement('alter table ' ~ table.render() ~ ' ' ~ changes | join(', ')) if changes %}
     {% do covenant.restore_views(views) %}
-    {% do covenant.change('delete from ' ~ table.render()) %}
-    {% do covenant.change('insert into ' ~ table.render() ~ ' (' ~ names | join(', ') ~ ') select * from ' ~ copy.render()) %}
-    {% do covenant.change('comment on table ' ~ table.render() ~ ' is ' ~ covenant.literal(offered)) %}
-    {% do covenant.change('drop table ' ~ copy.render()) %}
+    {% do covenant.run_statement('delete from ' ~ table.render()) %}
+    {% do covenant.run_statement('insert into ' ~ table.render() ~ ' (' ~ names | join(', ') ~ ') select * from ' ~ copy.render()) %}
+    {% do covenant.run_statement('comment on table ' ~ table.render() ~ ' is ' ~ covenant.literal(offered)) %}
+    {% do covenant.run_statement('drop table ' ~ copy.render()) %}
 {% endmacro %}
 
 

@@ -1,18 +1,18 @@
-{# dbt's own view is dropped and made again at each build, which takes its grants and all views on it. This one stays. #}
+{# dbt drops its own views at each build, with their grants and the views on them. This one is replaced in place. #}
 {% materialization covenant_view, adapter='postgres' %}
     {% set view, cached = this.incorporate(type='view'), load_cached_relation(this) %}
     {{ run_hooks(pre_hooks, inside_transaction=false) }}
-    {% do covenant.take_turn(view) %}
+    {% do covenant.lock_relation(view) %}
     {{ run_hooks(pre_hooks, inside_transaction=true) }}
     {% do get_assert_columns_equivalent(sql) if config.get('contract').enforced %}
     {% do adapter.drop_relation(cached) if cached and not cached.is_view %}
 
-    {% set present, wanted = covenant.described(view), covenant.query_columns(sql) %}
+    {% set present, wanted = covenant.describe_columns(view), covenant.query_columns(sql) %}
     {% set changed = present | reject('in', wanted) | map('first') | list %}
-    {% set grants, lifted = (covenant.grants_on(view), covenant.lift_views(view, changed)) if changed else ([], []) %}
-    {% do covenant.change('drop view ' ~ view.render()) if changed %}
+    {% set grants, lifted = (covenant.grants_on(view), covenant.drop_dependent_views(view, changed)) if changed else ([], []) %}
+    {% do covenant.run_statement('drop view ' ~ view.render()) if changed %}
 
-    {# A view that stays can gain columns only at its end. #}
+    {# `create or replace view` can add columns only at the end. #}
     {% set ordered, names = wanted if changed else present + wanted | reject('in', present) | list, [] %}
     {% for name, _ in ordered %}
         {% do names.append(adapter.quote(name)) %}
@@ -21,7 +21,7 @@
         create or replace view {{ view.render() }} as
         {{ sql if ordered == wanted else 'select ' ~ names | join(', ') ~ ' from (\n' ~ sql ~ '\n) as promised' }}
     {% endcall %}
-    {% do covenant.grant_again(view, grants) %}
+    {% do covenant.restore_grants(view, grants) %}
     {% do covenant.restore_views(lifted) %}
 
     {% do apply_grants(view, config.get('grants'), should_revoke=present | length > 0) %}
@@ -34,10 +34,10 @@
 
 
 {#
-    Drops the views on a relation whose columns must change, and returns this major's own for `restore_views`.
+    Drops the views on a relation whose columns must change, and returns those of this contract version for `restore_views`.
     dbt builds its other models again. Nothing would bring back a view that is not dbt's, so that stops the build.
 #}
-{% macro lift_views(relation, changed) %}
+{% macro drop_dependent_views(relation, changed) %}
     {% set nodes, own, foreign = {}, [], [] %}
     {% for node in graph.nodes.values() if node.resource_type == 'model' %}
         {% do nodes.update({(node.schema, node.alias): node}) %}
@@ -47,8 +47,8 @@
         {% set node = nodes.get((view.relation.schema, view.relation.identifier)) %}
         {% if not node %}
             {% do foreign.append(view.relation.schema ~ '.' ~ view.relation.identifier) %}
-        {% elif covenant.identity(node) == covenant.identity(model) %}
-            {% do own.append(dict(view, columns=covenant.described(view.relation), grants=covenant.grants_on(view.relation))) %}
+        {% elif covenant.contract_facts(node) == covenant.contract_facts(model) %}
+            {% do own.append(dict(view, columns=covenant.describe_columns(view.relation), grants=covenant.grants_on(view.relation))) %}
         {% endif %}
     {% endfor %}
     {% if foreign %}
@@ -58,24 +58,24 @@
             ~ ' Have their owners drop these views, build, and create them again.'
         ) %}
     {% endif %}
-    {# Without `cascade`, PostgreSQL refuses in the name of any policy or function that would go too. #}
+    {# No `cascade`, so that PostgreSQL stops and names any policy or function that depends on a view. #}
     {% for view in views | reverse %}
-        {% do covenant.change('drop ' ~ view.relation.type | replace('_', ' ') ~ ' if exists ' ~ view.relation.render()) %}
+        {% do covenant.run_statement('drop ' ~ view.relation.type | replace('_', ' ') ~ ' if exists ' ~ view.relation.render()) %}
         {% do adapter.cache_dropped(view.relation) %}
     {% endfor %}
     {{ return(own) }}
 {% endmacro %}
 
 
-{# A major's views only pass columns on, so each can stand in for itself until dbt reaches it. #}
+{# A contract's views only pass columns on, so a plain select serves readers until dbt builds each one again. #}
 {% macro restore_views(views) %}
     {% for view in views %}
-        {% set offered, names = dict(covenant.described(view.parent)), [] %}
+        {% set offered, names = dict(covenant.describe_columns(view.parent)), [] %}
         {% for name, _ in view.columns if name in offered %}
             {% do names.append(adapter.quote(name)) %}
         {% endfor %}
-        {% do covenant.change('create view ' ~ view.relation ~ ' as select ' ~ names | join(', ') ~ ' from ' ~ view.parent) %}
-        {% do covenant.grant_again(view.relation, view.grants) %}
+        {% do covenant.run_statement('create view ' ~ view.relation ~ ' as select ' ~ names | join(', ') ~ ' from ' ~ view.parent) %}
+        {% do covenant.restore_grants(view.relation, view.grants) %}
         {% do adapter.cache_added(view.relation) %}
     {% endfor %}
 {% endmacro %}
@@ -132,10 +132,10 @@
 {% endmacro %}
 
 
-{% macro grant_again(relation, grants) %}
-    {% set present = dict(covenant.described(relation)) if grants %}
+{% macro restore_grants(relation, grants) %}
+    {% set present = dict(covenant.describe_columns(relation)) if grants %}
     {% for privilege, column, grantee in grants if column is none or column in present %}
         {% set scope = '' if column is none else ' (' ~ adapter.quote(column) ~ ')' %}
-        {% do covenant.change('grant ' ~ privilege ~ scope ~ ' on ' ~ relation.render() ~ ' to ' ~ grantee) %}
+        {% do covenant.run_statement('grant ' ~ privilege ~ scope ~ ' on ' ~ relation.render() ~ ' to ' ~ grantee) %}
     {% endfor %}
 {% endmacro %}

@@ -1,19 +1,19 @@
 {# dbt would give Redshift the macros for PostgreSQL, whose catalog and functions it mostly lacks. #}
 
-{% macro redshift__described(relation) %}{{ return(covenant.default__described(relation)) }}{% endmacro %}
+{% macro redshift__describe_columns(relation) %}{{ return(covenant.default__describe_columns(relation)) }}{% endmacro %}
 
 {% macro redshift__median(expression) %}{{ return(covenant.default__median(expression)) }}{% endmacro %}
 
-{% macro redshift__take_turn(relation) %}{% endmacro %}
+{% macro redshift__lock_relation(relation) %}{% endmacro %}
 
 {% macro redshift__copy_rows(copy, query) %}{% do covenant.default__copy_rows(copy, query) %}{% endmacro %}
 
 {% macro redshift__write_obstacle(relation) %}{{ return(none) }}{% endmacro %}
 
-{# The published views are late-binding, so they go by name, as on DuckDB. #}
+{# The published views are late-binding, so they find the new table by its name, as on DuckDB. #}
 {% macro redshift__replace_table(table, copy) %}{% do covenant.duckdb__replace_table(table, copy) %}{% endmacro %}
 
-{# It cannot select from VALUES. #}
+{# Redshift cannot select from VALUES. #}
 {% macro redshift__rows_of(rows, names) %}
     {% set first = zip(rows[0], names) | map('join', ' as ') | list %}
     {{ return('(\nselect ' ~ ([first] + rows[1:]) | map('join', ', ') | join('\nunion all select ') ~ '\n) as given') }}

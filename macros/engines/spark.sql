@@ -10,9 +10,9 @@
 
 
 {# DESCRIBE leaves out all but 25 members of a struct. #}
-{% macro spark__described(relation) %}
+{% macro spark__describe_columns(relation) %}
     {% set columns = [] %}
-    {% for name, type in covenant.default__described(relation) %}
+    {% for name, type in covenant.default__describe_columns(relation) %}
         {% set whole = 'select typeof(first(' ~ adapter.quote(name) ~ ')) from ' ~ relation.render() ~ ' where false' %}
         {% do columns.append([name, run_query(whole)[0][0] if ' more field' in type else type]) %}
     {% endfor %}
@@ -28,13 +28,13 @@
 {% endmacro %}
 
 
-{# Nothing replaces a Parquet table in one step. An overwrite deletes first, so the old rows step aside instead. #}
+{# Nothing replaces a Parquet table in one step. An overwrite deletes first, so the old table is renamed instead. #}
 {% macro spark__replace_table(table, copy) %}
-    {% set previous = covenant.beside(table.identifier ~ '__previous').render() %}
-    {% if covenant.exists(table) %}
-        {% do covenant.change('drop table if exists ' ~ previous) %}
-        {% do covenant.change('alter table ' ~ table.render() ~ ' rename to ' ~ previous) %}
+    {% set previous = covenant.relation_beside(table.identifier ~ '__previous').render() %}
+    {% if covenant.relation_exists(table) %}
+        {% do covenant.run_statement('drop table if exists ' ~ previous) %}
+        {% do covenant.run_statement('alter table ' ~ table.render() ~ ' rename to ' ~ previous) %}
     {% endif %}
-    {% do covenant.change('alter table ' ~ copy.render() ~ ' rename to ' ~ table.render()) %}
-    {% do covenant.change('drop table if exists ' ~ previous) %}
+    {% do covenant.run_statement('alter table ' ~ copy.render() ~ ' rename to ' ~ table.render()) %}
+    {% do covenant.run_statement('drop table if exists ' ~ previous) %}
 {% endmacro %}

@@ -16,8 +16,8 @@
             {% set checks = state.broken[node.unique_id] | map(attribute='check') | join(', ') %}
             {% do exceptions.raise_compiler_error('The gate refused the batch, which broke ' ~ checks ~ '.') %}
         {% endif %}
-        {% do covenant.take_turn(accepted) %}
-        {% do covenant.carry_removed_columns(accepted, state.batches[node.unique_id]) if covenant.exists(accepted) %}
+        {% do covenant.lock_relation(accepted) %}
+        {% do covenant.carry_removed_columns(accepted, state.batches[node.unique_id]) if covenant.relation_exists(accepted) %}
         {% set overtaken = covenant.replace_table(accepted, state.batches[node.unique_id]) == 'overtaken' %}
     {% endif %}
 
@@ -37,7 +37,7 @@
 {% endmacro %}
 
 
-{# The gate's pre-hook. Its candidate has checked upstream's types, unless that was not selected. #}
+{# The gate's pre-hook. It checks upstream's types when the candidate, which usually does, was not selected in this run. #}
 {% macro guard_gate(upstream) %}
     {% if execute and covenant.candidate_node().unique_id not in covenant.run_state().broken %}
         {% do covenant.guard_upstream(upstream, covenant.candidate_node()) %}
@@ -49,7 +49,7 @@
 {# Readers' views name a removed field until dbt replaces them, so its column stays, without values. #}
 {% macro carry_removed_columns(accepted, batch) %}
     {% set present = covenant.columns_of(batch) %}
-    {% for name, type in covenant.described(accepted) if name | lower not in present %}
-        {% do covenant.change('alter table ' ~ batch.render() ~ ' add column ' ~ adapter.quote(name) ~ ' ' ~ type) %}
+    {% for name, type in covenant.describe_columns(accepted) if name | lower not in present %}
+        {% do covenant.run_statement('alter table ' ~ batch.render() ~ ' add column ' ~ adapter.quote(name) ~ ' ' ~ type) %}
     {% endfor %}
 {% endmacro %}

@@ -8,14 +8,14 @@
         {{ return('') }}
     {% endif %}
     {% set node, candidate, state = node or model, candidate or this, covenant.run_state() %}
-    {% do covenant.take_turn(covenant.beside(node.alias)) %}
+    {% do covenant.lock_relation(covenant.relation_beside(node.alias)) %}
     {% set batch = covenant.new_batch_relation(node) %}
     {% set names = covenant.declared_columns(node) | join(', ') %}
     {% do covenant.copy_rows(batch, 'select ' ~ names ~ ' from ' ~ candidate.render()) %}
 
     {% set broken, offending = [], [] %}
     {% for entry in node.config.meta.checks %}
-        {% set facts, arguments = dict(covenant.identity(node), **entry.facts), dict(entry.arguments) %}
+        {% set facts, arguments = dict(covenant.contract_facts(node), **entry.facts), dict(entry.arguments) %}
         {% for key, template in entry.get('templates', {}).items() %}
             {% do arguments.update({key: render(template)}) %}
         {% endfor %}
@@ -28,7 +28,7 @@
         {% endif %}
     {% endfor %}
 
-    {% set rejects = covenant.beside(node.alias | replace('__candidate', '__rejects')) %}
+    {% set rejects = covenant.relation_beside(node.alias | replace('__candidate', '__rejects')) %}
     {% do covenant.keep_rejects(rejects, node, offending) %}
     {% if broken %}
         {% set kept = ' The offending rows are in ' ~ rejects.schema ~ '.' ~ rejects.identifier ~ '.' if offending else '' %}
@@ -43,11 +43,11 @@
 
 
 {% macro record_gate(node, outcome, seen) %}
-    {% do covenant.record(node, 'gate', 'only a batch that keeps the contract is published', {'outcome': outcome, 'seen': seen}) %}
+    {% do covenant.record_verdict(node, 'gate', 'only a batch that keeps the contract is published', {'outcome': outcome, 'seen': seen}) %}
 {% endmacro %}
 
 
-{% macro beside(identifier) %}
+{% macro relation_beside(identifier) %}
     {{ return(api.Relation.create(database=this.database, schema=this.schema, identifier=identifier, type='table')) }}
 {% endmacro %}
 
@@ -57,9 +57,9 @@
     {% set prefix, now = 'batch_' ~ local_md5(node.alias)[:8] ~ '_', run_started_at.timestamp() | int %}
     {% for name in adapter.dispatch('tables_beside', 'covenant')(this) %}
         {% set started = modules.re.fullmatch(prefix ~ '(\\d+)_[0-9a-f]{8}', name | lower) %}
-        {% do adapter.drop_relation(covenant.beside(name)) if started and started[1] | int < now - 86400 %}
+        {% do adapter.drop_relation(covenant.relation_beside(name)) if started and started[1] | int < now - 86400 %}
     {% endfor %}
-    {{ return(covenant.beside(prefix ~ now ~ '_' ~ local_md5(invocation_id ~ purpose)[:8])) }}
+    {{ return(covenant.relation_beside(prefix ~ now ~ '_' ~ local_md5(invocation_id ~ purpose)[:8])) }}
 {% endmacro %}
 
 

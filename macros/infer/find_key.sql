@@ -1,6 +1,6 @@
 {#
     Columns that are unique together: a declared key if it holds, or else the first of a few likely pairs and triples.
-    A set is tried only if chance alone would have repeated it some five times, so that finding no repeat means something.
+    A set is tried only if random values would repeat about five times, so that finding no repeat is evidence of a key.
 #}
 {% macro find_key(relation, columns, rows, declared) %}
     {% set whole = columns | selectattr('distinct') | selectattr('filled', 'equalto', rows) | list %}

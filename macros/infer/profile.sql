@@ -9,7 +9,7 @@
 
 
 {% macro profile_node(name, today, key_name) %}
-    {% set node = covenant.node_named(name) %}
+    {% set node = covenant.find_node(name) %}
     {% if not node %}
         {{ return({'lacks': 'node'}) }}
     {% elif node.config.get('materialized') == 'ephemeral' %}
@@ -17,7 +17,7 @@
     {% endif %}
     {% set relation = source(*name) if name | length == 2 else ref(name[0]) %}
     {# A source may be a file or another catalog's table, which the adapter does not list. #}
-    {% if name | length == 1 and not covenant.exists(relation) %}
+    {% if name | length == 1 and not covenant.relation_exists(relation) %}
         {{ return({'lacks': 'build'}) }}
     {% endif %}
 
@@ -28,18 +28,18 @@
             {% do listed.append(test.get('column_name') | trim('"`') | lower) if test.test_metadata.name == 'accepted_values' %}
         {% endif %}
     {% endfor %}
-    {% for column, type in covenant.described(relation) %}
+    {% for column, type in covenant.describe_columns(relation) %}
         {% do columns.append([column, type]) %}
     {% endfor %}
     {% set keys = covenant.declared_keys(node, tests) %}
     {% set found = covenant.profile_rows(relation.render(), columns, today, key_name, listed, keys) %}
-    {% set age = covenant.declared_age(node, relation, found.columns) %}
-    {{ return(dict(found, declared_age=age, tests=tests, **covenant.documented(node))) }}
+    {% set age = covenant.read_source_freshness(node, relation, found.columns) %}
+    {{ return(dict(found, declared_age=age, tests=tests, **covenant.read_documentation(node))) }}
 {% endmacro %}
 
 
 {# Values of `meta` become text, since YAML may have made dates of them. #}
-{% macro documented(node) %}
+{% macro read_documentation(node) %}
     {% set meta, notes = dict(node.get('source_meta') or {}, **(node.config.get('meta') or node.meta)), {} %}
     {% for name, column in node.columns.items() %}
         {% set config = column.get('config') or {} %}
@@ -54,7 +54,7 @@
 {% endmacro %}
 
 
-{% macro node_named(name) %}
+{% macro find_node(name) %}
     {% if name | length == 2 %}
         {% set found = graph.sources.values() | selectattr('source_name', 'equalto', name[0]) %}
     {% else %}
@@ -82,7 +82,7 @@
 
 
 {# A source's own freshness rule, and whether the data keeps it now. #}
-{% macro declared_age(node, relation, columns) %}
+{% macro read_source_freshness(node, relation, columns) %}
     {% set freshness = node.get('freshness') or {} %}
     {% for column in columns if column.name | lower == node.get('loaded_at_field') | lower and column.is_time %}
         {% for key in ('error_after', 'warn_after') if (freshness.get(key) or {}).get('count') %}

@@ -22,7 +22,7 @@
     {% for column in found if column.get('distinct') and not column.get('addresses') %}
         {% set is_few = column.kind == 'string' and column.distinct <= 20 and column.filled >= 10 * column.distinct %}
         {% if is_few or (column.name | lower in listed and column.distinct <= 1000) %}
-            {% do column.update(tally=covenant.tally(relation, column)) %}
+            {% do column.update(tally=covenant.count_values(relation, column)) %}
         {% endif %}
         {% if column.is_time and column.filled == rows %}
             {% do column.update(days=covenant.count_days(relation, column, today)) %}
@@ -57,9 +57,9 @@
 {% endmacro %}
 
 
-{% macro tally(relation, column) %}
+{% macro count_values(relation, column) %}
     {% set name, counts = adapter.quote(column.name), {} %}
-    {# The letter in front keeps dbt from taking a value for a number, a date or NULL. #}
+    {# The prefix `v` keeps dbt from taking a value for a number, a date or NULL. #}
     {% set query %}
         select 'v' || {{ covenant.as_text(name) }} as seen, count(*) as total
         from {{ relation }}

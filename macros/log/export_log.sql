@@ -1,32 +1,32 @@
 {# The operation behind `contracts report`. It prints one line of JSON, in which every value is text or null. #}
 {% macro export_log(since, until, notifying=false) %}
     {% set relation = covenant.log_relation() %}
-    {% set answer = {'relation': relation.schema ~ '.' ~ relation.identifier, 'exists': covenant.exists(relation)} %}
+    {% set answer = {'relation': relation.schema ~ '.' ~ relation.identifier, 'exists': covenant.relation_exists(relation)} %}
     {% if answer.exists %}
-        {% do answer.update(misfit=covenant.misfit(relation, covenant.log_columns())) %}
+        {% do answer.update(misfit=covenant.find_misfit(relation, covenant.log_columns())) %}
     {% endif %}
     {% if answer.exists and not answer.misfit %}
         {% do answer.update(
-            formats=covenant.records(
+            formats=covenant.fetch_records(
                 'select format_version, count(*) as entries, max(checked_at) as newest from ' ~ relation ~ ' group by format_version',
                 ['format_version', 'entries', 'newest'],
             ),
-            entries=covenant.records(covenant.log_digest(relation, since, until), [
+            entries=covenant.fetch_records(covenant.log_digest(relation, since, until), [
                 'contract', 'contract_version', 'owner', 'contact', 'check_name', 'rule', 'field', 'outcome', 'seen',
                 'promised', 'judged_day', 'observed', 'allowed_low', 'allowed_high',
                 'checked_at', 'logged_at', 'first_checked_at', 'runs', 'refused',
             ]),
         ) %}
-        {% do answer.update(covenant.notified(since)) if notifying %}
+        {% do answer.update(covenant.read_notified(since)) if notifying %}
     {% endif %}
     {% do print('covenant-log: ' ~ tojson(answer)) %}
 {% endmacro %}
 
 
 {#
-    The log in brief, so that hourly builds do not make the answer 24 times as long. Of a check's verdicts with the
-    same outcome on one day, the last stands for all. Kept are those that did not pass, those that are plotted, one for
-    each contract and day to show that it was built, and each check's latest, however old.
+    A summary of the log, so that hourly builds do not make the answer 24 times as long. A check's verdicts with the
+    same outcome on one day become one row, the last. It keeps the rows that did not pass, those that the report plots,
+    one for each contract and day to show that it was built, and each check's latest, however old.
 #}
 {% macro log_digest(relation, since, until) %}
     {% set alike = 'partition by contract, check_name, outcome, dated, case when observed is null then 0 else 1 end' %}
@@ -60,7 +60,7 @@
 
 
 {# The rows of a query as mappings. The warehouse writes the values, since dbt would guess their types. #}
-{% macro records(query, names) %}
+{% macro fetch_records(query, names) %}
     {% set columns, records = [], [] %}
     {% for name in names %}
         {% do columns.append(covenant.as_text(name) ~ ' as ' ~ name) %}

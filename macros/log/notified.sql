@@ -1,5 +1,5 @@
 {# Which violations `contracts report --notify` has posted. They are kept beside the log, so every machine knows them. #}
-{% macro notified(since) %}
+{% macro read_notified(since) %}
     {% set relation = covenant.log_relation('covenant_notified') %}
     {% set columns = {'violation': covenant.engine_record().text, 'violated_on': 'date', 'notified_at': covenant.engine_record().timestamp} %}
     {% set obstacle = covenant.prepare_table(relation, columns) %}
@@ -7,7 +7,7 @@
         {{ return({'obstacle': relation.schema ~ '.' ~ relation.identifier ~ ' cannot be written, because ' ~ obstacle}) }}
     {% endif %}
     {% set query = 'select violation from ' ~ relation ~ ' where violated_on >= cast(' ~ covenant.literal(since) ~ ' as date)' %}
-    {{ return({'notified': covenant.records(query, ['violation']) | map(attribute='violation') | list}) }}
+    {{ return({'notified': covenant.fetch_records(query, ['violation']) | map(attribute='violation') | list}) }}
 {% endmacro %}
 
 
@@ -22,6 +22,6 @@
         select violation, cast(violated_on as date), cast('{{ run_started_at.strftime("%Y-%m-%d %H:%M:%S") }}' as {{ covenant.engine_record().timestamp }})
         from {{ covenant.rows_of(rows, ['violation', 'violated_on']) }}
     {% endset %}
-    {% do covenant.change(insert) %}
+    {% do covenant.run_statement(insert) %}
     {% do adapter.commit() %}
 {% endmacro %}

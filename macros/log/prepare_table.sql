@@ -9,7 +9,7 @@
     {% endif %}
     {% set found = adapter.get_relation(relation.database, relation.schema, relation.identifier) %}
     {% if found is not none %}
-        {{ return('a view has that name' if found.is_view else covenant.misfit(relation, columns)) }}
+        {{ return('a view has that name' if found.is_view else covenant.find_misfit(relation, columns)) }}
     {% endif %}
     {% do adapter.create_schema(relation) if not adapter.check_schema_exists(relation.database, relation.schema) %}
     {% do covenant.add_columns(relation, columns) %}
@@ -18,8 +18,8 @@
 {% endmacro %}
 
 
-{# Why a table is not the package's. More columns are fine: a later format may have added them. #}
-{% macro misfit(relation, columns) %}
+{# Why an existing table cannot be the package's own, or none. Extra columns are fine: a later format may add them. #}
+{% macro find_misfit(relation, columns) %}
     {% set present, faults = covenant.columns_of(relation), [] %}
     {% for name, type in columns.items() %}
         {% if name not in present %}

@@ -1,4 +1,4 @@
-{# The result log: one row for each verdict. It is no dbt model, so --full-refresh leaves it alone. #}
+{# The result log: one row for each verdict. It is not a dbt model, so --full-refresh leaves it alone. #}
 {% macro log_relation(identifier='covenant_results') %}
     {% set schema = var('contracts_log_schema', target.schema) %}
     {{ return(api.Relation.create(database=target.get('database'), schema=schema, identifier=identifier, type='table')) }}
@@ -33,7 +33,7 @@
     {% set obstacle = covenant.prepare_table(relation, covenant.log_columns()) if covenant.keeps_log() else 'the var contracts_log is false' %}
     {% if obstacle %}
         {% do log(
-            'Covenant: NOT LOGGED. ' ~ covenant.counted(verdicts | length, 'verdict') ~ ' did not reach '
+            'Covenant: NOT LOGGED. ' ~ covenant.format_count(verdicts | length, 'verdict') ~ ' did not reach '
             ~ relation.schema ~ '.' ~ relation.identifier ~ ', because ' ~ obstacle ~ '. The verdicts stand, but'
             ~ ' `contracts report` will not show this run. The var contracts_log_schema moves the log.', info=true
         ) %}
@@ -42,14 +42,14 @@
 {% endmacro %}
 
 
-{# What the hook runs. BigQuery and Trino take no statement over a megabyte, so a very long log goes in parts. #}
+{# The statement that the on-run-end hook runs. BigQuery and Trino take no statement over a megabyte, so a very long log goes in parts. #}
 {% macro closing_statement(verdicts) %}
     {% set parts = verdicts | batch(2000) | list %}
     {% for part in parts[:-1] %}
-        {% do covenant.change(covenant.log_statement(part)) %}
+        {% do covenant.run_statement(covenant.log_statement(part)) %}
     {% endfor %}
-    {# A transaction may be open by now, which dbt would roll back after the hook. It commits only an open one. #}
-    {% do covenant.change('select 1') %}
+    {# dbt would roll back an open transaction after the hook. `commit` fails unless one is open, so `select 1` opens one. #}
+    {% do covenant.run_statement('select 1') %}
     {% do adapter.commit() %}
     {{ return(covenant.log_statement(parts[-1])) }}
 {% endmacro %}
@@ -81,12 +81,12 @@
 
 
 {#
-    What a check observed in the last builds that were let through, newest first. An accepted spike starts afresh.
-    A batch that broke any other promise is no yardstick either: a bad first one would block every good one.
+    What a check observed in the last builds, newest first, back to the last value admitted with `contracts_accept`.
+    A build that broke any promise is left out. Otherwise a bad first batch would make every good one look wrong.
 #}
 {% macro earlier_builds(check, count) %}
     {% set relation, values = covenant.log_relation(), [] %}
-    {% if covenant.keeps_log() and covenant.exists(relation) and not covenant.misfit(relation, covenant.log_columns()) %}
+    {% if covenant.keeps_log() and covenant.relation_exists(relation) and not covenant.find_misfit(relation, covenant.log_columns()) %}
         {% set query %}
             select observed, outcome
             from {{ relation }} as build

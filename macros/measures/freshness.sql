@@ -1,20 +1,20 @@
 {% macro check_fresh_by(relation, arguments, facts) %}
     {% set day, deadline = covenant.last_deadline(arguments.calendar, arguments.by) %}
-    {% set found = covenant.newest(relation, arguments, facts, covenant.day_literal(day, arguments.calendar, arguments.clock)) %}
-    {% set missed = '' if found.fresh else '; rows of ' ~ day ~ ' were due at ' ~ covenant.spoken(deadline) %}
+    {% set found = covenant.find_newest(relation, arguments, facts, covenant.day_literal(day, arguments.calendar, arguments.clock)) %}
+    {% set missed = '' if found.fresh else '; rows of ' ~ day ~ ' were due at ' ~ covenant.format_moment(deadline) %}
     {{ return({'outcome': 'passed' if found.fresh else 'failed', 'seen': found.seen ~ missed, 'day': day}) }}
 {% endmacro %}
 
 
 {% macro check_max_age(relation, arguments, facts) %}
     {% set limit = covenant.now() - modules.datetime.timedelta(seconds=arguments.seconds) %}
-    {% set found = covenant.newest(relation, arguments, facts, covenant.moment_literal(limit, arguments.clock)) %}
-    {% set missed = '' if found.fresh else '; it had to be ' ~ covenant.spoken(limit) ~ ' or later' %}
+    {% set found = covenant.find_newest(relation, arguments, facts, covenant.moment_literal(limit, arguments.clock)) %}
+    {% set missed = '' if found.fresh else '; it had to be ' ~ covenant.format_moment(limit) ~ ' or later' %}
     {{ return({'outcome': 'passed' if found.fresh else 'failed', 'seen': found.seen ~ missed}) }}
 {% endmacro %}
 
 
-{% macro newest(relation, arguments, facts, since) %}
+{% macro find_newest(relation, arguments, facts, since) %}
     {% set column = arguments.column %}
     {% set newest, fresh, total = run_query(
         'select ' ~ covenant.as_text('max(' ~ column ~ ')') ~ ' as newest, '
@@ -54,6 +54,6 @@
     {% if facts.get('personal') %}
         {{ return(dict(measured, seen='rows of ' ~ day ~ ' landed ' ~ ('after' if minutes > 0 else 'by') ~ ' the deadline')) }}
     {% endif %}
-    {% set late = ', ' ~ covenant.counted(minutes | round(0, 'ceil'), 'minute') ~ ' after the deadline' if minutes > 0 else '' %}
-    {{ return(dict(measured, seen='rows of ' ~ day ~ ' landed at ' ~ covenant.spoken(landed) ~ late, value=minutes, high=0)) }}
+    {% set late = ', ' ~ covenant.format_count(minutes | round(0, 'ceil'), 'minute') ~ ' after the deadline' if minutes > 0 else '' %}
+    {{ return(dict(measured, seen='rows of ' ~ day ~ ' landed at ' ~ covenant.format_moment(landed) ~ late, value=minutes, high=0)) }}
 {% endmacro %}

@@ -2,7 +2,7 @@
     A figure for the period that is judged, and for those before it: due days if there is a `column`, else builds.
     `of` is the expression whose median is wanted; without it, rows are counted.
 #}
-{% macro periods(relation, arguments, facts, of=none) %}
+{% macro measure_periods(relation, arguments, facts, of=none) %}
     {% if 'column' in arguments %}
         {{ return(covenant.daily_figures(relation, arguments, of)) }}
     {% endif %}
@@ -21,8 +21,8 @@
 
 
 {#
-    Sorts rows into numbered spans of time: odd for the due days, oldest first, and even for the gaps. Of span 0 it
-    only asks whether there is a row, so that a warehouse can leave the older partitions unread.
+    Groups rows by numbered spans of time: odd for the due days, oldest first, and even for the gaps between them.
+    Span 0 is all earlier time. It is only probed for one row, so that a warehouse can skip the older partitions.
 #}
 {% macro daily_figures(relation, arguments, of) %}
     {% set calendar, column = arguments.calendar, arguments.column %}
@@ -60,7 +60,7 @@
     {% for span in range(1, 2 * arguments.trailing, 2) if figures and span >= figures | min %}
         {% do earlier.append(figures.get(span, nothing)) %}
     {% endfor %}
-    {% set shortage = 'not enough history: ' ~ earlier | length ~ ' of ' ~ covenant.counted(arguments.trailing, 'day') %}
+    {% set shortage = 'not enough history: ' ~ earlier | length ~ ' of ' ~ covenant.format_count(arguments.trailing, 'day') %}
     {{ return({
         'empty': not figures,
         'day': judged,
@@ -71,8 +71,8 @@
 {% endmacro %}
 
 
-{# The median of some numbers, and the ends of a band around it. Rounding keeps a figure on the edge inside. #}
-{% macro band(values, within) %}
+{# The median of some numbers, and the ends of a band around it. The ends are rounded, so that a figure on one is inside. #}
+{% macro median_band(values, within) %}
     {% set ordered, count = values | sort, values | length %}
     {% set median = (ordered[(count - 1) // 2] + ordered[count // 2]) / 2 %}
     {% set reach = (median * within) | abs %}

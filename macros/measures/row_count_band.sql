@@ -1,5 +1,5 @@
 {% macro check_row_count_band(relation, arguments, facts) %}
-    {% set periods = covenant.periods(relation, arguments, facts) %}
+    {% set periods = covenant.measure_periods(relation, arguments, facts) %}
     {% set count = periods.figure | int %}
     {% set measured = {'day': periods.day, 'value': count} %}
     {% if periods.empty %}
@@ -7,22 +7,22 @@
         {{ return(dict(measured, outcome='failed', seen=seen)) }}
     {% endif %}
 
-    {% set words = [covenant.counted(count, 'row') ~ (' on ' ~ periods.day if periods.day else '')] %}
+    {% set words = [covenant.format_count(count, 'row') ~ (' on ' ~ periods.day if periods.day else '')] %}
     {% set lows = [arguments['min']] if 'min' in arguments else [] %}
     {% set highs = [arguments['max']] if 'max' in arguments else [] %}
     {% set banded = 'within' in arguments and not periods.shortage %}
     {% if banded %}
-        {% set median, low, high = covenant.band(periods.earlier, arguments.within) %}
-        {% do words.append('median ' ~ covenant.number(median)) %}
+        {% set median, low, high = covenant.median_band(periods.earlier, arguments.within) %}
+        {% do words.append('median ' ~ covenant.format_number(median)) %}
         {% do lows.extend([0, low | round(0, 'ceil')]) %}
         {% do highs.append(high | round(0, 'floor')) %}
     {% endif %}
 
     {% set low, high = lows | max if lows else none, highs | min if highs else none %}
     {% if lows and highs %}
-        {% do words.append('allowed ' ~ covenant.number(low) ~ ' to ' ~ covenant.number(high)) %}
+        {% do words.append('allowed ' ~ covenant.format_number(low) ~ ' to ' ~ covenant.format_number(high)) %}
     {% elif lows or highs %}
-        {% do words.append('allowed at least ' ~ covenant.number(low) if lows else 'allowed at most ' ~ covenant.number(high)) %}
+        {% do words.append('allowed at least ' ~ covenant.format_number(low) if lows else 'allowed at most ' ~ covenant.format_number(high)) %}
     {% endif %}
     {% do measured.update(low=low, high=high, seen=words | join(', ')) %}
 

@@ -1,4 +1,4 @@
-{# At most a share of the rows `among` meet `condition`. With `seconds`, only rows that are so recent count. #}
+{# At most a share of the rows `among` meet `condition`. With `seconds`, older rows are left out. #}
 {% macro check_row_share(relation, arguments, facts) %}
     {% set query %}
         select count(*), count(case when {{ arguments.condition }} then 1 end)
@@ -16,8 +16,8 @@
     {% set share = count / total %}
     {{ return({
         'outcome': 'failed' if share > arguments.at_most else 'passed',
-        'seen': covenant.number(count) ~ ' of ' ~ covenant.counted(total, 'row')
-            ~ ' (' ~ covenant.number((share * 100) | round(2)) ~ '%) ' ~ arguments.words,
+        'seen': covenant.format_number(count) ~ ' of ' ~ covenant.format_count(total, 'row')
+            ~ ' (' ~ covenant.format_number((share * 100) | round(2)) ~ '%) ' ~ arguments.words,
         'value': share,
         'high': arguments.at_most,
     }) }}

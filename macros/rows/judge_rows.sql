@@ -12,17 +12,17 @@
     {% endif %}
 
     {% set count = (count - groups if query.get('repeats') else count) | int %}
-    {% set seen = covenant.counted(count, 'surplus row' if query.get('repeats') else 'row') %}
+    {% set seen = covenant.format_count(count, 'surplus row' if query.get('repeats') else 'row') %}
     {% if facts.get('personal') %}
         {% set seen = seen ~ ' (the values are personal, and not shown)' %}
     {% elif query.get('shows') %}
-        {% set seen = seen ~ ': ' ~ covenant.commonest(offending, query.shows, weight, facts) %}
+        {% set seen = seen ~ ': ' ~ covenant.list_commonest_values(offending, query.shows, weight, facts) %}
     {% endif %}
     {{ return({'outcome': 'failed', 'seen': seen, 'value': count}) }}
 {% endmacro %}
 
 
-{% macro commonest(offending, expressions, weight, facts) %}
+{% macro list_commonest_values(offending, expressions, weight, facts) %}
     {% set most = 20 if facts.get('rule') in ('enum', 'handles') else 5 %}
     {% set positions = range(2, expressions | length + 2) | join(', ') %}
     {% set query %}
@@ -37,9 +37,9 @@
         {% set values = [] %}
         {% for expression in expressions %}
             {% set label = '' if facts.get('field') and expressions | length == 1 else expression ~ ' = ' %}
-            {% do values.append(label ~ covenant.shown(row[loop.index])) %}
+            {% do values.append(label ~ covenant.format_value(row[loop.index])) %}
         {% endfor %}
-        {% do entries.append(values | join(', ') ~ ' (' ~ covenant.counted(row[0], 'row') ~ ')') %}
+        {% do entries.append(values | join(', ') ~ ' (' ~ covenant.format_count(row[0], 'row') ~ ')') %}
     {% endfor %}
     {{ return(entries | join('; ') ~ ('; and more' if rows | length > most else '')) }}
 {% endmacro %}

@@ -4,7 +4,7 @@
 {% endmacro %}
 
 
-{# Without `contracts_now` it takes the time of the test: a row that this very run stamped is not from the future. #}
+{# The default clock is the time of the test and not the start of the run, which may itself have stamped the rows. #}
 {% macro check_not_future(relation, arguments, facts) %}
     {% set now = covenant.now(modules.datetime.datetime.now(modules.pytz.utc)) %}
     {% set literal = covenant.moment_literal(now, arguments.clock) %}
@@ -15,7 +15,7 @@
 {% endmacro %}
 
 
-{# A key with a NULL in it is the business of the `required` check. #}
+{# A key with a NULL in it is left to the `required` check. #}
 {% macro check_unique_rows(relation, arguments, facts) %}
     {% set columns = arguments.columns %}
     {% set rows %}
@@ -50,7 +50,7 @@
 {% endmacro %}
 
 
-{# Its rows are the consumer's own, of any shape, so they are neither shown nor kept as rejects. #}
+{# The query is a consumer's and its rows may have any shape, so they are neither shown nor kept as rejects. #}
 {% macro check_expects(relation, arguments, facts) %}
     {{ return({'rows': arguments.query | replace('__subject__', relation | string)}) }}
 {% endmacro %}

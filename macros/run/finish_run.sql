@@ -7,7 +7,7 @@
     {% if not covenant.is_building() %}
         {{ return('') }}
     {% endif %}
-    {% do covenant.print_idle_acceptances() %}
+    {% do covenant.print_unused_acceptances() %}
     {% set state = covenant.run_state() %}
     {% for batch in state.batches.values() %}
         {% do adapter.drop_relation(batch) %}
@@ -15,7 +15,7 @@
     {% for result in results if result.node.resource_type == 'test' %}
         {% set facts = result.node.config.meta or {} %}
         {% if 'contract_version' in facts and 'check' in facts and facts.check not in state.verdicts %}
-            {% set measured = covenant.measurement_of(result, facts, state.queries.get(facts.check)) %}
+            {% set measured = covenant.measure_test_result(result, facts, state.queries.get(facts.check)) %}
             {% do state.verdicts.update({facts.check: covenant.verdict(facts, result.node.config.severity, measured)}) %}
         {% endif %}
     {% endfor %}
@@ -29,8 +29,8 @@
 {% endmacro %}
 
 
-{# dbt tells only how many rows a test returned, so a failed one is asked again for their values. #}
-{% macro measurement_of(result, facts, query) %}
+{# dbt tells only how many rows a test returned, so a failed test's query runs again to get their values. #}
+{% macro measure_test_result(result, facts, query) %}
     {% set reason = 'skipped after an earlier failure' if result.status == 'skipped' else covenant.reason_not_to_check(facts.rule) %}
     {% if reason %}
         {{ return({'outcome': 'not_checked', 'seen': reason}) }}

@@ -6,9 +6,9 @@
         ('not_checked', 'not checked'), ('error', 'could not run'),
     ] %}
         {% set count = promises | selectattr('outcome', 'equalto', outcome) | list | length %}
-        {% do counts.append(covenant.number(count) ~ ' ' ~ words) if count %}
+        {% do counts.append(covenant.format_number(count) ~ ' ' ~ words) if count %}
     {% endfor %}
-    {% set lines = ['Covenant: ' ~ covenant.counted(promises | length, 'promise') ~ ', ' ~ counts | join(', ')] %}
+    {% set lines = ['Covenant: ' ~ covenant.format_count(promises | length, 'promise') ~ ', ' ~ counts | join(', ')] %}
 
     {% for reason, unchecked in promises | selectattr('outcome', 'equalto', 'not_checked') | groupby('seen') %}
         {% set names = unchecked | map(attribute='check') | list %}
@@ -16,13 +16,13 @@
         {% do lines.append('  not checked: ' ~ names[:10] | join(', ') ~ more ~ ' (' ~ reason ~ ')') %}
     {% endfor %}
     {% for verdict in verdicts if verdict.outcome not in ('passed', 'not_checked') %}
-        {% do lines.append('\n' ~ covenant.explanation(verdict)) %}
+        {% do lines.append('\n' ~ covenant.explain_verdict(verdict)) %}
     {% endfor %}
     {% do log(lines | join('\n') ~ '\n', info=true) %}
 {% endmacro %}
 
 
-{% macro print_idle_acceptances() %}
+{% macro print_unused_acceptances() %}
     {% for contract, rules in covenant.accepted_rules().items() %}
         {% set facts = graph.nodes.values() | map(attribute='config.meta') | selectattr('contract_version') | list %}
         {% set own = facts | selectattr('contract', 'equalto', contract) | list %}
@@ -35,7 +35,7 @@
 {% endmacro %}
 
 
-{% macro explanation(verdict) %}
+{% macro explain_verdict(verdict) %}
     {% set subject = verdict.contract ~ ' ' ~ verdict.contract_version %}
     {% if verdict.rule == 'gate' %}
         {{ return('REFUSED ' ~ subject ~ ': ' ~ verdict.seen) }}
@@ -57,19 +57,19 @@
 {% endmacro %}
 
 
-{% macro number(value) %}
+{% macro format_number(value) %}
     {% set digits = '{:,.0f}' if value | abs >= 100000 or value % 1 == 0 else '{:,.6g}' %}
     {{ return(digits.format(value | float)) }}
 {% endmacro %}
 
 
-{% macro counted(count, noun) %}
-    {{ return(covenant.number(count) ~ ' ' ~ noun ~ ('' if count == 1 else 's')) }}
+{% macro format_count(count, noun) %}
+    {{ return(covenant.format_number(count) ~ ' ' ~ noun ~ ('' if count == 1 else 's')) }}
 {% endmacro %}
 
 
 {# A value from the warehouse, short and on one line. #}
-{% macro shown(value) %}
+{% macro format_value(value) %}
     {% if value is none %}
         {{ return('NULL') }}
     {% endif %}

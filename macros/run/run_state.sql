@@ -9,7 +9,7 @@
 
 
 {# Which contract a generated model belongs to. #}
-{% macro identity(node) %}
+{% macro contract_facts(node) %}
     {% set facts = {} %}
     {% for key in ('contract', 'contract_version', 'owner', 'contact') if key in node.config.meta %}
         {% do facts.update({key: node.config.meta[key]}) %}
@@ -18,10 +18,10 @@
 {% endmacro %}
 
 
-{# Notes the verdict of a step that is no dbt test, such as the type guard. #}
-{% macro record(node, rule, promised, measured) %}
+{# Stores the verdict of a step that is not a dbt test, such as the type guard. #}
+{% macro record_verdict(node, rule, promised, measured) %}
     {% set name = node.alias | replace('__candidate', '') ~ '_' ~ rule %}
-    {% set verdict = covenant.verdict(dict(covenant.identity(node), check=name, rule=rule, promised=promised), 'error', measured) %}
+    {% set verdict = covenant.verdict(dict(covenant.contract_facts(node), check=name, rule=rule, promised=promised), 'error', measured) %}
     {% do covenant.run_state().verdicts.update({name: verdict}) %}
     {{ return(verdict) }}
 {% endmacro %}

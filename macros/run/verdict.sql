@@ -1,4 +1,4 @@
-{# A measurement with the facts of its check, after `severity` and the var `contracts_accept` have had their say. #}
+{# A measurement with the facts of its check, and its outcome adjusted by `severity` and the var `contracts_accept`. #}
 {% macro verdict(facts, severity, measured) %}
     {% set verdict = dict(facts, severity=severity | lower, **measured) %}
     {% if verdict.outcome == 'failed' %}
@@ -17,7 +17,7 @@
 {% endmacro %}
 
 
-{# The var `contracts_accept`, as lists of rules by contract. A bad row is never a true spike, so only measures count. #}
+{# The var `contracts_accept`, as lists of rules by contract. It admits unusual measurements, and never bad rows. #}
 {% macro accepted_rules() %}
     {% set allowed = ['volume', 'drift', 'freshness', 'null_rate'] %}
     {% set written = var('contracts_accept', {}) or {} %}

@@ -1,25 +1,25 @@
 {# Runs a statement in the node's transaction. #}
-{% macro change(sql) %}
+{% macro run_statement(sql) %}
     {% call statement('covenant_change') %}{{ sql }}{% endcall %}
 {% endmacro %}
 
 
-{% macro exists(relation) %}
+{% macro relation_exists(relation) %}
     {{ return(adapter.get_relation(relation.database, relation.schema, relation.identifier) is not none) }}
 {% endmacro %}
 
 
 {# Creates a table, or adds the columns that it lacks. `columns` gives each one's type by its name in SQL. #}
 {% macro add_columns(relation, columns) %}
-    {% do covenant.take_turn(relation) %}
-    {% if covenant.exists(relation) %}
+    {% do covenant.lock_relation(relation) %}
+    {% if covenant.relation_exists(relation) %}
         {% set present = covenant.columns_of(relation) %}
         {% for name, type in columns.items() if name | trim('"`') | lower not in present %}
-            {% do covenant.change('alter table ' ~ relation.render() ~ ' add column ' ~ name ~ ' ' ~ type) %}
+            {% do covenant.run_statement('alter table ' ~ relation.render() ~ ' add column ' ~ name ~ ' ' ~ type) %}
         {% endfor %}
     {% else %}
         {% set definitions = columns.items() | map('join', ' ') | join(', ') %}
-        {% do covenant.change('create table if not exists ' ~ relation.render() ~ ' (' ~ definitions ~ ')' ~ covenant.table_options()) %}
+        {% do covenant.run_statement('create table if not exists ' ~ relation.render() ~ ' (' ~ definitions ~ ')' ~ covenant.table_options()) %}
         {% do adapter.cache_added(relation) %}
     {% endif %}
 {% endmacro %}
@@ -35,11 +35,11 @@
 
 
 {# Makes another run that changes the relation wait until this transaction ends, where the engine can. #}
-{% macro take_turn(relation) %}
-    {% do adapter.dispatch('take_turn', 'covenant')(relation) %}
+{% macro lock_relation(relation) %}
+    {% do adapter.dispatch('lock_relation', 'covenant')(relation) %}
 {% endmacro %}
 
-{% macro default__take_turn(relation) %}{% endmacro %}
+{% macro default__lock_relation(relation) %}{% endmacro %}
 
 
 {% macro copy_rows(copy, query) %}
@@ -47,17 +47,20 @@
 {% endmacro %}
 
 {% macro default__copy_rows(copy, query) %}
-    {% do covenant.change('create table ' ~ copy.render() ~ covenant.table_options() ~ ' as ' ~ query) %}
+    {% do covenant.run_statement('create table ' ~ copy.render() ~ covenant.table_options() ~ ' as ' ~ query) %}
 {% endmacro %}
 
 
-{# Gives a table the rows and columns of a copy, which is then gone. It returns 'overtaken' if the table's were later. #}
+{#
+    Gives a table the rows and columns of a copy, and drops the copy. If another run has already published later rows,
+    it keeps those and returns 'overtaken'.
+#}
 {% macro replace_table(table, copy) %}
     {{ return(adapter.dispatch('replace_table', 'covenant')(table, copy)) }}
 {% endmacro %}
 
 {% macro default__replace_table(table, copy) %}
-    {% do covenant.change('create or replace table ' ~ table.render() ~ covenant.table_options() ~ ' as select * from ' ~ copy.render()) %}
+    {% do covenant.run_statement('create or replace table ' ~ table.render() ~ covenant.table_options() ~ ' as select * from ' ~ copy.render()) %}
     {% do adapter.drop_relation(copy) %}
 {% endmacro %}
 

@@ -7,7 +7,7 @@
     {% set state = covenant.run_state() %}
     {% set name = facts.get('check', this.identifier) %}
 
-    {# The gate has judged the very rows that it would publish. #}
+    {# The gate has already run this check on the copy that it would publish, so its verdict is reused. #}
     {% if name in state.verdicts %}
         {{ return(covenant.verdict_sql(state.verdicts[name])) }}
     {% endif %}

@@ -8,7 +8,7 @@
 {% endmacro %}
 
 
-{# So many due days before a day, latest first. With `weekday`, only those that fall on it. #}
+{# The last `count` due days before a day, latest first. With `weekday`, only those that fall on it. #}
 {% macro due_days(calendar, before, count, weekday=none) %}
     {% set weekdays = calendar.weekdays if weekday is none else [weekday] %}
     {% set days = [] %}

@@ -28,6 +28,6 @@
 {% endmacro %}
 
 
-{% macro spoken(moment) %}
+{% macro format_moment(moment) %}
     {{ return(moment.strftime('%Y-%m-%d %H:%M %Z')) }}
 {% endmacro %}

@@ -10,9 +10,9 @@
     {% endfor %}
     {% set promised = 'every column of ' ~ upstream.identifier | replace('__dbt__cte__', '')
         ~ ' that is published is there, with its type or a narrower one' %}
-    {% set verdict = covenant.record(node, 'types', promised, covenant.judge_types(upstream, wanted)) %}
+    {% set verdict = covenant.record_verdict(node, 'types', promised, covenant.judge_types(upstream, wanted)) %}
     {% if verdict.outcome == 'failed' %}
-        {% do exceptions.raise_compiler_error(covenant.explanation(verdict)) %}
+        {% do exceptions.raise_compiler_error(covenant.explain_verdict(verdict)) %}
     {% endif %}
     {{ return('') }}
 {% endmacro %}
