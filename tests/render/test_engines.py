@@ -5,7 +5,7 @@ import sqlglot
 
 from dbt_covenant.contract.types import parse_type
 from dbt_covenant.engines.records import ENGINES
-from dbt_covenant.infer.types import promised_type
+from dbt_covenant.infer.types import find_contract_type
 from dbt_covenant.project.project import load_project
 from dbt_covenant.render.files import publications
 from dbt_covenant.render.models import model_files
@@ -58,7 +58,8 @@ def test_trino_gets_what_it_can_read(scratch):
 
 def test_infer_knows_the_size_of_bigquerys_bare_numeric():
     found = [
-        promised_type(seen, ENGINES["bigquery"], Package(list, {}, "bigquery")) for seen in ("NUMERIC", "BIGNUMERIC")
+        find_contract_type(seen, ENGINES["bigquery"], Package(list, {}, "bigquery"))
+        for seen in ("NUMERIC", "BIGNUMERIC")
     ]
     assert found == [parse_type("decimal(38,9)"), None]
 

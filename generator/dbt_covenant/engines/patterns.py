@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 
 class Untranslatable(Exception):
-    """The message names the construct."""
+    """The flavour lacks a construct of the pattern, which the message names."""
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Flavour:
     # Other spellings of a token outside square brackets, and inside them.
     outside: Mapping[str, str] = field(default_factory=dict)
     inside: Mapping[str, str] = field(default_factory=dict)
-    # The constructs that it has no way to say, by their names in `_CONSTRUCTS`.
+    # The constructs that the flavour lacks, by their names in `_CONSTRUCTS`.
     lacks: tuple[str, ...] = ()
     has_lazy_repeats: bool = True
     most_repeats: int = 1000
@@ -38,7 +38,7 @@ _TOKEN = re.compile(rf"{_BRACKETS}|{_ESCAPE}|{_COUNT}|\(\?(?:P<\w+>|P=|<?[=!]|[a
 _INSIDE = re.compile(rf"\[:\w+:\]|{_ESCAPE}|&&|.", re.S)
 
 _ASCII = {r"\d": "0-9", r"\w": "0-9A-Za-z_"}
-# By their names these would follow the locale on PostgreSQL, and be Unicode on Trino.
+# These classes are written out, since they follow the locale on PostgreSQL and cover Unicode on Trino.
 _NAMED = {"[:digit:]": "0-9", "[:lower:]": "a-z", "[:upper:]": "A-Z", "[:alpha:]": "A-Za-z", "[:alnum:]": "0-9A-Za-z"}
 _JAVA_NAMED = {
     f"[:{name.lower()}:]": rf"\p{{{name}}}" for name in "ASCII Blank Cntrl Graph Print Punct Space XDigit".split()
@@ -47,13 +47,13 @@ _JAVA_NAMED = {
 _BACKTRACKING = tuple(_CONSTRUCTS)[:4]
 
 RE2 = Flavour({r"\Z": r"\z"}, lacks=_BACKTRACKING)
-# There `$` also matches before a last line feed, and `.` does not match a carriage return.
+# In Java `$` also matches before a last line feed, and `.` does not match a carriage return.
 JAVA = Flavour(
     {"$": r"\z", r"\Z": r"\z", ".": r"[^\n]"},
     {"[": r"\[", "&&": "&", "[:word:]": r"\w", **_NAMED, **_JAVA_NAMED},
     _BACKTRACKING,
 )
-# There `\b` is a backspace, `.` matches a line feed, and `\w` and `\d` follow the locale.
+# In PostgreSQL `\b` is a backspace, `.` matches a line feed, and `\w` and `\d` follow the locale.
 POSTGRES = Flavour(
     {
         **{escape: f"[{members}]" for escape, members in _ASCII.items()},
@@ -77,7 +77,7 @@ POSIX = Flavour(
 
 def translate_pattern(pattern: str, flavour: Flavour) -> str:
     pieces: list[str] = []
-    # These flags give `$` and `.` the same meaning wherever they are allowed.
+    # Under the flags `m` and `s`, `$` and `.` mean the same in every flavour, so they are not translated.
     flags = "".join(re.findall(r"(?<!\\)\(\?([a-z]+)[:)]", pattern))
     kept = {token for flag, token in (("m", "$"), ("s", ".")) if flag in flags}
     for match in _TOKEN.finditer(pattern):
@@ -85,38 +85,40 @@ def translate_pattern(pattern: str, flavour: Flavour) -> str:
         if len(token) > 1 and token[0] == "[":
             members = _INSIDE.findall(token[1:-1])
             for member in members:
-                _refuse(member, 0, flavour)
-            token = "[" + "".join(flavour.inside.get(each) or _character(each, flavour) for each in members) + "]"
+                _refuse_missing_constructs(member, 0, flavour)
+            token = (
+                "[" + "".join(flavour.inside.get(each) or _translate_character(each, flavour) for each in members) + "]"
+            )
         else:
-            _refuse(pattern[: match.end()], match.start(), flavour)
-            # Only whether it matches counts, so a group needs no name and a repeat need not be lazy.
+            _refuse_missing_constructs(pattern[: match.end()], match.start(), flavour)
+            # A check only asks whether the pattern matches, so a group needs no name and a repeat need not be lazy.
             if token.startswith("(?P<"):
                 token = "("
             elif not flavour.has_lazy_repeats and re.fullmatch(r"[*+?}]\?", token):
                 token = token[0]
             elif token[0] == "{" and token[1:]:
-                token = _count(token, flavour)
+                token = _translate_count(token, flavour)
             elif token not in kept:
-                token = flavour.outside.get(token) or _character(token, flavour)
+                token = flavour.outside.get(token) or _translate_character(token, flavour)
         pieces.append(token)
     return "".join(pieces)
 
 
-def _character(token: str, flavour: Flavour) -> str:
-    """Flavours agree on no way to give a character by its code, so beyond ASCII it is written out."""
+def _translate_character(token: str, flavour: Flavour) -> str:
+    """Each flavour has its own escape for a character code, so a character beyond ASCII is written as itself."""
     if not re.fullmatch(_CODE, token):
         return token
     code = int(token[2:], 16)
     return flavour.ascii_escape.format(code) if code < 128 else chr(code)
 
 
-def _count(opening: str, flavour: Flavour) -> str:
+def _translate_count(opening: str, flavour: Flavour) -> str:
     if any(int(bound) > flavour.most_repeats for bound in re.findall(r"\d+", opening)):
         raise Untranslatable(f"a count above {flavour.most_repeats}, such as `{opening}}}`")
     return opening.replace("{,", "{0,")
 
 
-def _refuse(text: str, start: int, flavour: Flavour) -> None:
+def _refuse_missing_constructs(text: str, start: int, flavour: Flavour) -> None:
     for name in flavour.lacks:
         if re.compile(_CONSTRUCTS[name]).fullmatch(text, start):
             raise Untranslatable(f"{name}, such as `{text[start:]}`")

@@ -1,6 +1,6 @@
 """Words that need quotes as column names."""
 
-# Quotes also fix the letter case on Snowflake, so only what it reserves is quoted there.
+# Quotes make a name case-sensitive on Snowflake, so only the words that it reserves are quoted there.
 _SNOWFLAKE = """
 all alter and any as between by case cast check column connect constraint create cross current current_date
 current_time current_timestamp current_user delete distinct drop else exists false following for from full grant group

@@ -1,4 +1,4 @@
-"""A contract while it is drafted: keys with their evidence, and the YAML of it."""
+"""A contract while it is drafted: its keys with their evidence, and its YAML."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,10 +8,10 @@ from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.yaml_writer import dump_inline, dump_yaml
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.formats.reader import read_contracts
-from dbt_covenant.infer.profile import Column, Profile
+from dbt_covenant.infer.profile import ColumnProfile, Profile
 from dbt_covenant.infer.subjects import Subject
 
-# Fewer rows than this show nothing that dbt's own tests do not already say.
+# With fewer rows than this, only what dbt's own tests already say is promised.
 ENOUGH_ROWS = 50
 _WIDTH = 120
 _FIRST = ("contract", "version", "kind", "status", "description", "owner", "from", "publish", "model", "grain")
@@ -19,9 +19,11 @@ _FIELD_ORDER = ("name", "type", "description", "unit", "classification", "requir
 
 
 @dataclass
-class Keys:
+class Proposals:
+    """The keys of one YAML mapping. Each is written with its evidence as a comment."""
+
     values: dict[str, Any] = field(default_factory=dict)
-    # Why a key is there, or else why it is not.
+    # For each key, the evidence for its value, or the reason why none is proposed.
     evidence: dict[str, str] = field(default_factory=dict)
 
     def propose(self, key: str, value: object, why: str = "") -> None:
@@ -33,11 +35,11 @@ class Keys:
 
     def lines(self, order: tuple[str, ...]) -> Iterator[str]:
         for key in (key for key in order if key in self.evidence):
-            why = _printable(self.evidence[key])
+            why = _make_printable(self.evidence[key])
             if key not in self.values:
                 yield f"# No {key}: {why}."
                 continue
-            first, *rest = _entry(key, self.values[key])
+            first, *rest = _write_entry(key, self.values[key])
             if why and len(first) + len(why) > _WIDTH - 8:
                 yield from (f"# {why}", first, *rest)
             else:
@@ -45,8 +47,8 @@ class Keys:
 
 
 @dataclass
-class DraftField(Keys):
-    column: Column = field(kw_only=True)
+class DraftField(Proposals):
+    column: ColumnProfile = field(kw_only=True)
 
     @property
     def name(self) -> str:
@@ -58,30 +60,33 @@ class DraftField(Keys):
 
 
 @dataclass
-class Draft(Keys):
+class Draft(Proposals):
     subject: Subject = field(kw_only=True)
     profile: Profile = field(kw_only=True)
     path: str = field(kw_only=True)
     heading: list[str] = field(default_factory=list)
     fields: list[DraftField] = field(default_factory=list)
-    # Why each column is no field.
+    # The columns that did not become fields, each with the reason.
     left_out: dict[str, str] = field(default_factory=dict)
-    consumers: list[Keys] = field(default_factory=list)
+    consumers: list[Proposals] = field(default_factory=list)
 
-    def field_named(self, name: str) -> DraftField | None:
+    def find_field(self, name: str) -> DraftField | None:
         return next((each for each in self.fields if each.name.lower() == name.lower()), None)
 
     @property
     def text(self) -> str:
         blocks = [
-            [*(f"# {_printable(line)}" for line in self.heading), *self.lines(_FIRST)],
+            [*(f"# {_make_printable(line)}" for line in self.heading), *self.lines(_FIRST)],
             [
                 "fields:",
-                *(line for each in self.fields for line in _item(each, _FIELD_ORDER)),
-                *(_printable(f"  # Left out {name}: {why}.") for name, why in self.left_out.items()),
+                *(line for each in self.fields for line in _write_list_item(each, _FIELD_ORDER)),
+                *(_make_printable(f"  # Left out {name}: {why}.") for name, why in self.left_out.items()),
             ],
             list(self.lines(("calendar", "freshness", "volume"))),
-            ["consumers:", *(line for each in self.consumers for line in _item(each, ("name", "sql", "reads")))]
+            [
+                "consumers:",
+                *(line for each in self.consumers for line in _write_list_item(each, ("name", "sql", "reads"))),
+            ]
             if self.consumers
             else list(self.lines(("consumers",))),
         ]
@@ -94,15 +99,15 @@ class Draft(Keys):
         return contracts[0]
 
 
-def count(number: int, noun: str = "row") -> str:
+def format_count(number: int, noun: str = "row") -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _item(keys: Keys, order: tuple[str, ...]) -> Iterator[str]:
+def _write_list_item(keys: Proposals, order: tuple[str, ...]) -> Iterator[str]:
     return (f"{'    ' if n else '  - '}{line}" for n, line in enumerate(keys.lines(order)))
 
 
-def _entry(key: str, value: object) -> list[str]:
+def _write_entry(key: str, value: object) -> list[str]:
     if key == "description" and "\n" in str(value) and str(value).replace("\n", "").isprintable():
         return [f"{key}: |-", *(f"  {line}" for line in str(value).split("\n"))]
     if isinstance(value, str):
@@ -113,5 +118,5 @@ def _entry(key: str, value: object) -> list[str]:
     return [line]
 
 
-def _printable(text: str) -> str:
+def _make_printable(text: str) -> str:
     return "".join(char if char.isprintable() else " " for char in text)

@@ -1,4 +1,4 @@
-"""From profiles to drafts."""
+"""Builds the draft of a contract from a dataset's profile."""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -8,14 +8,15 @@ from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.names import current_majors
 from dbt_covenant.engines.engine import Unsupported
 from dbt_covenant.engines.records import ENGINES
+from dbt_covenant.engines.records.duckdb import DUCKDB
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.infer.arrivals import propose_arrivals
-from dbt_covenant.infer.draft import ENOUGH_ROWS, Draft, DraftField, count
+from dbt_covenant.infer.draft import ENOUGH_ROWS, Draft, DraftField, format_count
 from dbt_covenant.infer.fields import propose_fields
-from dbt_covenant.infer.profile import Profile, called
+from dbt_covenant.infer.profile import Profile, find_upstreams
 from dbt_covenant.infer.readers import propose_consumers
 from dbt_covenant.infer.subjects import Subject
-from dbt_covenant.infer.types import promised_type
+from dbt_covenant.infer.types import find_contract_type
 from dbt_covenant.project.project import Project
 from dbt_covenant.validate.package import Package
 
@@ -25,10 +26,10 @@ def path_of(project: Project, subject: Subject) -> str:
 
 
 def start_draft(project: Project, subject: Subject, profile: Profile, today: dt.date, owner: str | None) -> Draft:
-    """All that the data and dbt show of one dataset."""
+    """Proposes all that the data and dbt show of one dataset by itself."""
     draft = Draft(subject=subject, profile=profile, path=path_of(project, subject))
     origin = "" if subject.upstream else f" of {subject.origin.name}"
-    draft.heading.append(f"Inferred on {today} from {count(profile.rows)}{origin}. Nobody has agreed to it yet.")
+    draft.heading.append(f"Inferred on {today} from {format_count(profile.rows)}{origin}. Nobody has agreed to it yet.")
     if profile.rows < ENOUGH_ROWS:
         draft.heading.append(f"That is fewer than {ENOUGH_ROWS}, so nothing is promised on the strength of them alone.")
     draft.propose("contract", subject.name)
@@ -44,15 +45,16 @@ def start_draft(project: Project, subject: Subject, profile: Profile, today: dt.
         draft.propose("publish", "in_place")
     else:
         draft.propose("kind", "event", "once dbt has these rows, replace this line with `from: source(...)`")
-    _columns(project, draft)
+    _propose_names_and_types(project, draft)
     propose_fields(draft)
     if subject.upstream:
         propose_arrivals(draft, today)
     return draft
 
 
-def _columns(project: Project, draft: Draft) -> None:
-    dialect = project.dialect if draft.subject.upstream else "duckdb"
+def _propose_names_and_types(project: Project, draft: Draft) -> None:
+    # A file is profiled by DuckDB, whatever the project runs on.
+    dialect = project.dialect if draft.subject.upstream else DUCKDB.name
     if dialect not in ENGINES:
         raise CannotCheck(f"contracts cannot be built on {dialect}. Check `dialect` in covenant.yml.")
     engine, package = ENGINES[dialect], Package(lambda query: [], {}, dialect)
@@ -68,7 +70,7 @@ def _columns(project: Project, draft: Draft) -> None:
             draft.left_out[repr(name)] = "a field's name has no outer spaces or control characters"
         elif name.lower() in banned:
             draft.left_out[name] = "it is prohibited, and its test will fail until the column is gone"
-        elif type := promised_type(column.type, engine, package):
+        elif type := find_contract_type(column.type, engine, package):
             field = DraftField(column=column)
             field.propose("name", name)
             field.propose("type", str(type), column.doubt)
@@ -81,7 +83,7 @@ def _columns(project: Project, draft: Draft) -> None:
 
 
 def relate_drafts(project: Project, drafts: Sequence[Draft], scanner: Scanner, only_read: bool) -> None:
-    """What shows only beside the project's SQL and its other contracts."""
+    """Adds consumers and references, which take the project's SQL and its other contracts to find."""
     tables = [draft for draft in drafts if draft.subject.upstream]
     if not tables:
         return
@@ -93,15 +95,15 @@ def relate_drafts(project: Project, drafts: Sequence[Draft], scanner: Scanner, o
         propose_consumers(draft, contract, scan, only_read)
     targets = [*(draft.contract() for draft in tables), *current_majors(others).values()]
     for draft in tables:
-        _references(draft, [each for each in targets if each.is_built and each.publish == "in_place"])
+        _propose_references(draft, [each for each in targets if each.is_built and each.publish == "in_place"])
 
 
-def _references(draft: Draft, targets: Sequence[Contract]) -> None:
+def _propose_references(draft: Draft, targets: Sequence[Contract]) -> None:
     for field in draft.fields:
-        test = draft.profile.test(field.column, "relationships")
-        # These rows were not looked up, so only a test that already blocks the build is taken over.
+        test = draft.profile.find_test(field.column, "relationships")
+        # Profiling does not check references, so one is proposed only where a dbt test already enforces it.
         if not test or test.severity.lower() != "error":
             continue
-        for target in (each for each in targets if each.from_ in called(test.arguments.get("to"))):
+        for target in (each for each in targets if each.from_ in find_upstreams(test.arguments.get("to"))):
             if key := target.field(str(test.arguments.get("field"))):
                 field.propose("references", f"{target.name}.{key.name}", "a dbt test")

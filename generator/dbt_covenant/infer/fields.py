@@ -3,7 +3,7 @@
 import re
 
 from dbt_covenant.contract.types import INTEGERS
-from dbt_covenant.infer.draft import ENOUGH_ROWS, Draft, DraftField, count
+from dbt_covenant.infer.draft import ENOUGH_ROWS, Draft, DraftField, format_count
 from dbt_covenant.rules.lint import personal, units
 
 _PEOPLE = "customer|client|user|employee|staff|patient|member|person|contact|student|driver|buyer|recipient|owner"
@@ -24,37 +24,37 @@ _LONGEST_VALUE = 40
 
 
 def propose_fields(draft: Draft) -> None:
-    """The draft's fields have only names and types so far."""
+    """Completes fields that have only a name and a type, and proposes the grain."""
     contract = draft.contract()
     named_personal = {finding.field for finding in personal.check(contract, ())}
     measured = {finding.field for finding in units.check(contract)}
     for field, typed in zip(draft.fields, contract.fields, strict=True):
-        if description := draft.profile.note(field.column).description.strip():
+        if description := draft.profile.find_docs(field.column).description.strip():
             field.propose("description", description)
-        if why := _why_personal(draft, field, field.name in named_personal):
+        if why := _explain_personal(draft, field, field.name in named_personal):
             field.propose("classification", "personal", why)
-        _unit(draft, field, field.name in measured)
-        _required(draft, field)
+        _propose_unit(draft, field, field.name in measured)
+        _propose_required(draft, field)
         if not field.is_personal and typed.type.kind in ("string", *INTEGERS):
-            _enum(draft, field, typed.type.kind)
-    _keys(draft)
+            _propose_enum(draft, field, typed.type.kind)
+    _propose_keys(draft)
 
 
-def _why_personal(draft: Draft, field: DraftField, is_named_so: bool) -> str:
-    note, column = draft.profile.note(field.column), field.column
+def _explain_personal(draft: Draft, field: DraftField, is_named_so: bool) -> str:
+    note, column = draft.profile.find_docs(field.column), field.column
     labels = (key for key, value in note.labels.items() if value.lower() not in ("false", "no", "none", "0", ""))
     if any(map(_PERSONAL_LABELS.fullmatch, labels)) or re.search(
         r"(?<!not )(?<!no )(?<!non-)\bPII\b", note.description
     ):
         return "dbt marks it so"
     if column.addresses:
-        return f"{count(column.addresses, 'value')} like an e-mail address"
+        return f"{format_count(column.addresses, 'value')} like an e-mail address"
     is_person = column.words == ["name"] and re.search(_PEOPLE, draft.subject.name.lower())
     return "by its name" if is_named_so or is_person or _PERSONAL.search(" ".join(column.words)) else ""
 
 
-def _unit(draft: Draft, field: DraftField, is_needed: bool) -> None:
-    note = draft.profile.note(field.column)
+def _propose_unit(draft: Draft, field: DraftField, is_needed: bool) -> None:
+    note = draft.profile.find_docs(field.column)
     if unit := note.labels.get("unit", "").strip():
         field.propose("unit", unit, "from dbt's meta")
     elif not is_needed:
@@ -67,54 +67,55 @@ def _unit(draft: Draft, field: DraftField, is_needed: bool) -> None:
         field.propose("unit", "unknown", "no data can show it; ask the producer")
 
 
-def _required(draft: Draft, field: DraftField) -> None:
-    rows, is_tested = draft.profile.rows, draft.profile.test(field.column, "not_null")
+def _propose_required(draft: Draft, field: DraftField) -> None:
+    rows, is_tested = draft.profile.rows, draft.profile.find_test(field.column, "not_null")
     nulls = rows - field.column.filled
     if not nulls and (is_tested or (rows >= ENOUGH_ROWS and not field.column.doubt)):
-        field.propose("required", True, f"{'a dbt test; ' if is_tested else ''}no NULL in {count(rows)}")
+        field.propose("required", True, f"{'a dbt test; ' if is_tested else ''}no NULL in {format_count(rows)}")
     elif nulls and (is_tested or nulls <= rows / 100):
         field.hold_back(
-            "required", f"{'dbt tests for it, but ' if is_tested else ''}NULL in {nulls:,} of {count(rows)}"
+            "required", f"{'dbt tests for it, but ' if is_tested else ''}NULL in {nulls:,} of {format_count(rows)}"
         )
 
 
-def _enum(draft: Draft, field: DraftField, kind: str) -> None:
-    column, test = field.column, draft.profile.test(field.column, "accepted_values")
+def _propose_enum(draft: Draft, field: DraftField, kind: str) -> None:
+    column, test = field.column, draft.profile.find_test(field.column, "accepted_values")
     tally, listed = column.tally or {}, test.arguments.get("values") if test else None
-    if isinstance(listed, list) and (values := _listed(listed, kind)) and (tally or not column.filled):
+    if isinstance(listed, list) and (values := _read_accepted_values(listed, kind)) and (tally or not column.filled):
         if strays := sum(rows for value, rows in tally.items() if value not in values):
-            field.hold_back("enum", f"dbt lists accepted values, but others are in {count(strays)}")
+            field.hold_back("enum", f"dbt lists accepted values, but others are in {format_count(strays)}")
         else:
             written = [value if kind == "string" else int(value) for value in values]
-            field.propose("enum", written, f"a dbt test; {len(tally)} of them seen in {count(column.filled)}")
+            field.propose("enum", written, f"a dbt test; {len(tally)} of them seen in {format_count(column.filled)}")
         return
     is_category = kind == "string" and not {*column.words[-1:]} & _OPEN_ENDED and len(tally) > 1
     if not is_category or column.filled < ENOUGH_ROWS or max(map(len, tally)) > _LONGEST_VALUE or column.doubt:
         return
-    seen = f"{count(len(tally), 'value')} in {count(column.filled)}, the rarest in {count(min(tally.values()))}"
-    # Where some values were barely seen, others were not seen at all.
-    if min(tally.values()) < _LEAST_PER_VALUE:
+    rarest = min(tally.values())
+    seen = f"{format_count(len(tally), 'value')} in {format_count(column.filled)}, the rarest in {format_count(rarest)}"
+    # If some values are this rare, there are probably others that the data does not have yet.
+    if rarest < _LEAST_PER_VALUE:
         field.hold_back("enum", f"{seen}, so there may be more")
     else:
         field.propose("enum", sorted(tally), seen)
 
 
-def _listed(values: list[object], kind: str) -> list[str]:
-    """Nothing, unless all are plain values of the type: dbt also takes SQL and Jinja there."""
+def _read_accepted_values(values: list[object], kind: str) -> list[str]:
+    """The values of a dbt test as text, or none if any is SQL or Jinja, which dbt also takes there."""
     texts = [str(value) for value in values if isinstance(value, str | int) and not isinstance(value, bool)]
     is_plain = all("{{" not in each if kind == "string" else re.fullmatch(r"0|-?[1-9]\d*", each) for each in texts)
     return list(dict.fromkeys(texts)) if is_plain and len(texts) == len(values) else []
 
 
-def _keys(draft: Draft) -> None:
+def _propose_keys(draft: Draft) -> None:
     profile, rows = draft.profile, draft.profile.rows
     unique = [field for field in draft.fields if field.column.distinct == field.column.filled]
-    tested = [field for field in unique if profile.test(field.column, "unique")]
+    tested = [field for field in unique if profile.find_test(field.column, "unique")]
     named = [field for field in unique if field.column.is_key and rows >= ENOUGH_ROWS]
     single = next((field for field in (*tested, *named) if field.column.filled == rows), None)
-    several = [draft.field_named(name) for name in profile.key.names] if profile.key else [None]
+    several = [draft.find_field(name) for name in profile.key.names] if profile.key else [None]
     grain = [field for field in several if field] if all(several) else []
-    seen = f"no repeat in {count(rows)}"
+    seen = f"no repeat in {format_count(rows)}"
     if grain and profile.key and profile.key.is_declared and single not in tested:
         draft.propose("grain", [field.name for field in grain], f"declared in dbt; {seen}")
     elif single:
@@ -126,8 +127,8 @@ def _keys(draft: Draft) -> None:
     for field in draft.fields:
         column = field.column
         if field in tested and [field.name] != draft.values.get("grain"):
-            field.propose("unique", True, f"a dbt test; no repeat in {count(column.filled, 'value')}")
-        elif field not in tested and column.distinct is not None and profile.test(column, "unique"):
+            field.propose("unique", True, f"a dbt test; no repeat in {format_count(column.filled, 'value')}")
+        elif field not in tested and column.distinct is not None and profile.find_test(column, "unique"):
             field.hold_back(
-                "unique", f"dbt tests for it, but it has {count(column.filled - column.distinct, 'repeat')}"
+                "unique", f"dbt tests for it, but it has {format_count(column.filled - column.distinct, 'repeat')}"
             )

@@ -1,4 +1,4 @@
-"""Profiling a data file. A column gets the narrowest type as which `validate` reads every one of its values."""
+"""Profiling a data file. A column gets the narrowest type under which `validate` can read all its values."""
 
 import datetime as dt
 import json
@@ -9,7 +9,7 @@ import duckdb
 from dbt_covenant.contract.model import Field
 from dbt_covenant.contract.types import MAX_DEPTH, DataType, parse_type
 from dbt_covenant.findings import CannotCheck
-from dbt_covenant.infer.profile import Profile, arguments
+from dbt_covenant.infer.profile import Profile, profile_arguments
 from dbt_covenant.validate.columns import Column
 from dbt_covenant.validate.conversions import CLOCK, OFFSET, ambiguity, matches
 from dbt_covenant.validate.database import ENGINE, Database, quoted, temporary_database, text
@@ -47,13 +47,13 @@ def profile_file(path: Path, today: dt.date, spelling: Spelling) -> Profile:
             raise CannotCheck(f"{path}:{table.header_line}: two columns are named `{repeated}`. Rename one.")
         while True:
             try:
-                return _profile(database, table, today, spelling)
+                return _profile_table(database, table, today, spelling)
             except duckdb.Error as error:
                 if not table.repair():
                     raise CannotCheck(f"DuckDB cannot read {path}: {str(error).partition(':')[0]}") from None
 
 
-def _profile(database: Database, table: Table, today: dt.date, spelling: Spelling) -> Profile:
+def _profile_table(database: Database, table: Table, today: dt.date, spelling: Spelling) -> Profile:
     cells = "*"
     if spelling.nulls and isinstance(table, Delimited):
         nulls, raws = ", ".join(map(text, spelling.nulls)), (f"raw_{n}" for n in range(len(table.names)))
@@ -73,30 +73,34 @@ def _profile(database: Database, table: Table, today: dt.date, spelling: Spellin
     else:
         _require_header(table)
         notation = (
-            _notation(database, table, indexes, spelling.notation) if isinstance(table, Delimited) else Notation()
+            _detect_notation(database, table, indexes, spelling.notation)
+            if isinstance(table, Delimited)
+            else Notation()
         )
-        columns = {n: _typed(database, table, n, notation) for n in indexes}
+        columns = {n: _choose_type(database, table, n, notation) for n in indexes}
         values = {n: (each.value(notation, ()), ENGINE.type(each.field.type)) for n, each in columns.items()}
-        doubts = {table.names[n]: _doubt(database, each, notation) for n, each in columns.items()}
+        doubts = {table.names[n]: _explain_text_type(database, each, notation) for n, each in columns.items()}
     selected = ", ".join(f"{value} as {quoted(table.names[n])}" for n, (value, _) in values.items())
     database.rows(f"create or replace table typed as select {selected} from raw")
     described = [(table.names[n], type) for n, (_, type) in values.items()]
-    profile = Profile.model_validate(Package(database.rows, {}).profile_rows("typed", described, **arguments(today)))
+    profile = Profile.model_validate(
+        Package(database.rows, {}).profile_rows("typed", described, **profile_arguments(today))
+    )
     for column in profile.columns:
         column.doubt = doubts.get(column.name, "")
     return profile
 
 
 def _require_header(table: Table) -> None:
-    """Else a row of data, which may be personal, would be written out as names."""
+    """Without a header, the first row's values, which may be personal, would be written out as field names."""
     names = [name for name in table.names if name]
     is_wordless = isinstance(table, Delimited) and not any(char.isalpha() for char in names[0])
     if is_wordless or any("@" in name[1:] and "." in name for name in names):
         raise CannotCheck(f"{table.label}:{table.header_line}: these look like values, and not like names of fields")
 
 
-def _holds(database: Database, conditions: list[str], raw: str) -> int | None:
-    """The first condition that is true of all the values of a column. Most fail within its first few."""
+def _find_true_condition(database: Database, conditions: list[str], raw: str) -> int | None:
+    """The index of the first condition that is true of a whole column. A sample rules most of them out cheaply."""
     values = f"select {raw} from raw where trim({raw}) <> ''"
     tests = [f"bool_and(coalesce({condition}, false))" for condition in conditions]
     [early] = database.rows(f"select {', '.join(tests)} from ({values} limit {_HEAD})")
@@ -104,15 +108,17 @@ def _holds(database: Database, conditions: list[str], raw: str) -> int | None:
     return next((n for n in hopeful if database.rows(f"select {tests[n]} from ({values})")[0][0]), None)
 
 
-def _notation(database: Database, table: Delimited, indexes: list[int], given: Notation) -> Notation:
+def _detect_notation(database: Database, table: Delimited, indexes: list[int], given: Notation) -> Notation:
     shapes = ("|".join(NUMBERS.values()), f"({YEAR_FIRST}|{YEAR_LAST}).*")
     raws = [f"raw_{n}" for n in indexes]
-    found = {raw: _holds(database, [matches(f"trim({raw})", shape) for shape in shapes], raw) for raw in raws}
+    found = {
+        raw: _find_true_condition(database, [matches(f"trim({raw})", shape) for shape in shapes], raw) for raw in raws
+    }
     numbers, dates = ([raw for raw in raws if found[raw] == n] for n in (0, 1))
     return surveyed(database, table, given, numbers, dates)
 
 
-def _typed(database: Database, table: Table, index: int, notation: Notation) -> Column:
+def _choose_type(database: Database, table: Table, index: int, notation: Notation) -> Column:
     def column(type: DataType) -> Column:
         return Column(Field(name=table.names[index], type=type), table, index)
 
@@ -126,31 +132,33 @@ def _typed(database: Database, table: Table, index: int, notation: Notation) -> 
             shape = json.loads(structure or '"NULL"')
         except RecursionError:
             return column(_JSON)
-        type = _shaped(shape, 1)
+        type = _type_from_json_shape(shape, 1)
         candidates = [(parse_type(time), looks) for time, looks in _TIMES.items()] if type == _STRING else []
         candidates, otherwise = [*candidates, (type, "(?s).*")], _STRING if shape == "NULL" else _JSON
     conditions = [
         f"case when {matches(f'trim({raw})', looks)} then {column(type).value(notation, ())} is not null end"
         for type, looks in candidates
     ]
-    found = _holds(database, conditions, raw)
+    found = _find_true_condition(database, conditions, raw)
     return column(otherwise if found is None else candidates[found][0])
 
 
-def _shaped(shape: object, depth: int) -> DataType:
+def _type_from_json_shape(shape: object, depth: int) -> DataType:
     if depth >= MAX_DEPTH:
         return _JSON
     if isinstance(shape, list):
-        return DataType("array", parts=(_shaped(shape[0], depth + 1),))
+        return DataType("array", parts=(_type_from_json_shape(shape[0], depth + 1),))
     if not isinstance(shape, dict):
         return DataType(_FROM_JSON.get(str(shape), "json"))
-    # Keys that are not names are data, such as ids or addresses.
+    # Proposals that are not names are data, such as ids or addresses.
     if not 0 < len({key.lower() for key in shape if key.isidentifier()}) == len(shape) <= 50:
         return _JSON
-    return DataType("struct", parts=tuple(_shaped(each, depth + 1) for each in shape.values()), names=tuple(shape))
+    return DataType(
+        "struct", parts=tuple(_type_from_json_shape(each, depth + 1) for each in shape.values()), names=tuple(shape)
+    )
 
 
-def _doubt(database: Database, column: Column, notation: Notation) -> str:
+def _explain_text_type(database: Database, column: Column, notation: Notation) -> str:
     if column.field.type != _STRING or not isinstance(column.table, Delimited):
         return ""
     words = ", ".join(map(text, NULL_WORDS))
@@ -160,6 +168,6 @@ def _doubt(database: Database, column: Column, notation: Notation) -> str:
         return f"if {marker} stands for NULL, pass `--null '{marker}'`"
     for type, doubt in _DOUBTS.items():
         condition = ambiguity(column.raw, Field(name="x", type=DataType(type)), notation)
-        if condition and _holds(database, [condition], column.raw) is not None:
+        if condition and _find_true_condition(database, [condition], column.raw) is not None:
             return doubt
     return ""

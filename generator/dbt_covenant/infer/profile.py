@@ -8,15 +8,16 @@ import pydantic
 
 from dbt_covenant.contract.model import Upstream
 
-KEY_NAME = r"(?i:(^|[_ ])(id|key|uuid|guid|pk|sk|sku|code|number|no))$|[a-z](Id|ID|Key)$"
+KEY_NAME = r"(?i:(^|[_ ])(id|key|uuid|guid|pk|sk|sku|code|number|no))$|[a-z](Id|ID|UniqueKey)$"
 
 
-class Column(pydantic.BaseModel):
+class ColumnProfile(pydantic.BaseModel):
     name: str
     type: str
     is_time: bool
     # Whether it is named like a key.
     is_key: bool
+    # How many values are not NULL.
     filled: int = 0
     distinct: int | None = None
     # How many values look like an e-mail address.
@@ -25,7 +26,7 @@ class Column(pydantic.BaseModel):
     tally: dict[str, int] | None = None
     # Rows by age in days. See the macro `count_days`.
     days: dict[int, int] | None = None
-    # Why a file's column is taken as text.
+    # Why a file's column is taken as text although it may be of another type.
     doubt: str = ""
 
     @property
@@ -33,45 +34,47 @@ class Column(pydantic.BaseModel):
         return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name).lower())
 
 
-class Note(pydantic.BaseModel):
+class ColumnDocs(pydantic.BaseModel):
     description: str = ""
     # Its `meta`, and each tag as "true".
     labels: dict[str, str] = {}
 
 
-class Test(pydantic.BaseModel):
+class DbtTest(pydantic.BaseModel):
     name: str
     arguments: dict[str, Any]
     severity: str
 
 
-class Key(pydantic.BaseModel):
+class UniqueKey(pydantic.BaseModel):
     names: list[str]
     is_declared: bool
 
 
-class Age(pydantic.BaseModel):
+class SourceFreshness(pydantic.BaseModel):
     column: str
+    # `error_after` or `warn_after`.
     key: str
     seconds: int
+    # Whether the data meets the rule now.
     kept: bool
 
 
 class Profile(pydantic.BaseModel):
     rows: int
-    columns: list[Column]
-    key: Key | None = None
+    columns: list[ColumnProfile]
+    key: UniqueKey | None = None
     description: str = ""
     owner: str | None = None
     # By column name in lower case.
-    notes: dict[str, Note] = {}
-    tests: list[Test] = []
-    declared_age: Age | None = None
+    notes: dict[str, ColumnDocs] = {}
+    tests: list[DbtTest] = []
+    declared_age: SourceFreshness | None = None
 
-    def note(self, column: Column) -> Note:
-        return self.notes.get(column.name.lower(), Note())
+    def find_docs(self, column: ColumnProfile) -> ColumnDocs:
+        return self.notes.get(column.name.lower(), ColumnDocs())
 
-    def test(self, column: Column, name: str) -> Test | None:
+    def find_test(self, column: ColumnProfile, name: str) -> DbtTest | None:
         own = (
             each
             for each in self.tests
@@ -80,11 +83,11 @@ class Profile(pydantic.BaseModel):
         return next((each for each in own if each.name == name), None)
 
 
-def arguments(today: dt.date) -> dict[str, str]:
+def profile_arguments(today: dt.date) -> dict[str, str]:
     return {"today": today.isoformat(), "key_name": KEY_NAME}
 
 
-def called(text: object) -> list[Upstream]:
+def find_upstreams(text: object) -> list[Upstream]:
     """The `ref` and `source` calls in a test's argument."""
     calls = re.findall(r"""\b(ref|source)\s*\(\s*['"]([^'"]+)['"](?:\s*,\s*['"]([^'"]+)['"])?""", str(text))
     return [

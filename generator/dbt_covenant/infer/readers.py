@@ -7,7 +7,7 @@ from dbt_covenant.analysis.catalog import dataset_of
 from dbt_covenant.analysis.lineage import AnalysedQuery
 from dbt_covenant.analysis.scan import Scan
 from dbt_covenant.contract.model import Contract
-from dbt_covenant.infer.draft import Draft, Keys, count
+from dbt_covenant.infer.draft import Draft, Proposals, format_count
 
 
 def propose_consumers(draft: Draft, contract: Contract, scan: Scan, only_read: bool) -> None:
@@ -23,14 +23,14 @@ def propose_consumers(draft: Draft, contract: Contract, scan: Scan, only_read: b
     }
     for reading in readers:
         for origin, literal, spot in reading.facts.mismatches:
-            field = draft.field_named(origin.field) if origin.dataset == dataset else None
+            field = draft.find_field(origin.field) if origin.dataset == dataset else None
             if field and "enum" in field.values and literal is not None:
                 field.hold_back(
                     "enum", f"{reading.query.path}:{spot.line} expects a value that is not among those known"
                 )
     # To register SQL that cannot be analysed would turn a warning into an error.
-    for name, paths in _grouped(scan, (path for path in reads if path not in unclear)).items():
-        consumer = Keys()
+    for name, paths in _group_into_consumers(scan, (path for path in reads if path not in unclear)).items():
+        consumer = Proposals()
         consumer.propose("name", name)
         consumer.propose("sql", paths)
         consumer.propose("reads", [f.name for f in draft.fields if any(f.name.lower() in reads[p] for p in paths)])
@@ -39,7 +39,7 @@ def propose_consumers(draft: Draft, contract: Contract, scan: Scan, only_read: b
     if unclear:
         draft.heading.append(f"Not analysed, so they may read it too: {', '.join(unclear)}")
     if only_read:
-        _keep_read(draft, set().union(*reads.values()), bool(unclear))
+        _drop_unread_fields(draft, set().union(*reads.values()), bool(unclear))
 
 
 def _may_read(scan: Scan, reading: AnalysedQuery, contract: Contract) -> bool:
@@ -47,7 +47,7 @@ def _may_read(scan: Scan, reading: AnalysedQuery, contract: Contract) -> bool:
     return any(scan.catalog.target(key).dataset == dataset_of(contract) for key in keys)
 
 
-def _grouped(scan: Scan, paths: Iterable[str]) -> dict[str, list[str]]:
+def _group_into_consumers(scan: Scan, paths: Iterable[str]) -> dict[str, list[str]]:
     """A consumer for each folder. A file at the top of models/ or consumers/ is one by itself."""
     project, groups = scan.catalog.project, dict[str, list[str]]()
     tops = (*project.model_paths, *project.snapshot_paths, *project.analysis_paths, project.settings.paths.consumers)
@@ -58,7 +58,7 @@ def _grouped(scan: Scan, paths: Iterable[str]) -> dict[str, list[str]]:
     return groups
 
 
-def _keep_read(draft: Draft, read: set[str], is_unclear: bool) -> None:
+def _drop_unread_fields(draft: Draft, read: set[str], is_unclear: bool) -> None:
     if is_unclear or not read:
         draft.heading.append(f"All fields are kept, as {'not all SQL was analysed' if is_unclear else 'none is read'}.")
         return
@@ -66,4 +66,4 @@ def _keep_read(draft: Draft, read: set[str], is_unclear: bool) -> None:
     needed = read | {name.lower() for name in (*draft.values.get("grain", ()), *timed)}
     if unread := [field.name for field in draft.fields if field.name.lower() not in needed]:
         draft.fields = [field for field in draft.fields if field.name not in unread]
-        draft.left_out[count(len(unread), "column")] = "no SQL in this project reads them"
+        draft.left_out[format_count(len(unread), "column")] = "no SQL in this project reads them"

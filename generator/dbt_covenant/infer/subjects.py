@@ -8,7 +8,7 @@ from dbt_covenant.contract.model import Upstream
 from dbt_covenant.contract.names import slug
 from dbt_covenant.contract.suggestions import did_you_mean
 from dbt_covenant.findings import CannotCheck
-from dbt_covenant.infer.profile import called
+from dbt_covenant.infer.profile import find_upstreams
 from dbt_covenant.project.project import Project
 
 
@@ -30,12 +30,12 @@ def subject_named(project: Project, written: str) -> Subject:
             for source, table in sorted(project.graph.nodes.source_names)
         }
         known |= {name: Upstream("ref", (name,)) for name in project.graph.nodes.files}
-    word = ".".join(calls[0].arguments) if (calls := called(written)) else written.removeprefix("source:")
+    word = ".".join(calls[0].arguments) if (calls := find_upstreams(written)) else written.removeprefix("source:")
     by_file = {(project.root / path).resolve(): name for name, path in project.graph.nodes.files.items()}
     word = word if word in known else by_file.get(Path(written).resolve(), word)
     found = [known[word]] if word in known else [each for key, each in known.items() if key.lower() == word.lower()]
     if not found and Path(written).exists() and not Path(written).is_dir():
-        return Subject(_identifier(slug(Path(written).name.partition(".")[0])), Path(written))
+        return Subject(_make_identifier(slug(Path(written).name.partition(".")[0])), Path(written))
     found = found or [each for each in known.values() if each.name.lower() == word.lower()]
     if len(found) > 1:
         raise CannotCheck(f"`{written}` could be {' or '.join('.'.join(each.arguments) for each in found)}. Name one.")
@@ -46,8 +46,8 @@ def subject_named(project: Project, written: str) -> Subject:
         raise CannotCheck(f"there is no model, source or file `{written}`. {did_you_mean(word, known, otherwise)}")
     [upstream] = found
     is_shared = sum(each.name.lower() == upstream.name.lower() for each in known.values()) > 1
-    return Subject(_identifier("_".join(upstream.arguments) if is_shared else upstream.name), upstream)
+    return Subject(_make_identifier("_".join(upstream.arguments) if is_shared else upstream.name), upstream)
 
 
-def _identifier(text: str) -> str:
+def _make_identifier(text: str) -> str:
     return re.sub(r"^(?=\d)|\W+", "_", text, flags=re.ASCII)

@@ -8,15 +8,15 @@ from dbt_covenant.formats.odcs.types import OTHER_TYPES
 from dbt_covenant.validate.package import Package
 
 _OTHERS = {**OTHER_TYPES, "timestamp_s": "timestamp", "timestamp_ms": "timestamp"}
-# The name of a type, and not that of a struct's member, which a type follows.
+# A word that ends a type. A struct member's name does not match, because its type follows it.
 _TYPE_WORD = re.compile(r"\b(\w+)(?=$|[,)>\[])")
-_LISTED = re.compile(r"(?i)\benum\((?:'[^']*'|[, ])*\)")
+_ENUM_TYPE = re.compile(r"(?i)\benum\((?:'[^']*'|[, ])*\)")
 
 
-def promised_type(seen: str, engine: Engine, package: Package) -> DataType | None:
-    """One that the generated type test accepts for it, if there is any."""
+def find_contract_type(seen: str, engine: Engine, package: Package) -> DataType | None:
+    """A contract type under which the generated type test would pass for a column of the type `seen`, if any."""
     names = _OTHERS | {name: f"decimal({whole + places},{places})" for name, whole, places in engine.decimals}
-    spelt = _TYPE_WORD.sub(lambda word: names.get(word[1].lower(), word[1]), _LISTED.sub("string", seen))
+    spelt = _TYPE_WORD.sub(lambda word: names.get(word[1].lower(), word[1]), _ENUM_TYPE.sub("string", seen))
     try:
         type = parse_type(spelt)
         # What Spark and BigQuery call a timestamp is an instant.

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 from dbt_covenant.contract.model import Upstream
 from dbt_covenant.findings import CannotCheck
-from dbt_covenant.infer.profile import Profile, arguments, called
+from dbt_covenant.infer.profile import Profile, find_upstreams, profile_arguments
 from dbt_covenant.project import vendor
 from dbt_covenant.project.dbt import run_dbt
 from dbt_covenant.project.project import Project
 from dbt_covenant.warehouse.operation import gist, run_operation
 
 _MARK = "covenant-profile: "
-_LACKS = {
+_WHY_MISSING = {
     "node": "dbt does not know {0}. It may be disabled for this target.",
     "table": "{0} is ephemeral, so there is no table to look at. Make it a view, or name a model that reads it.",
     "build": "{0} is not in the warehouse yet. Run `dbt build --select +{0}` first.",
@@ -35,7 +35,7 @@ def install_packages(project: Project, options: Sequence[str]) -> None:
 def profile_tables(
     project: Project, upstreams: Sequence[Upstream], today: dt.date, options: Sequence[str]
 ) -> list[Profile]:
-    asked = {"names": [upstream.arguments for upstream in upstreams], **arguments(today)}
+    asked = {"names": [upstream.arguments for upstream in upstreams], **profile_arguments(today)}
     output = run_operation(project.root, "profile", asked, options, "profile the data")
     # Spark draws its progress bar on the same line.
     if not (printed := output.partition(_MARK)[2]):
@@ -43,9 +43,9 @@ def profile_tables(
     profiles = []
     for upstream, answer in zip(upstreams, json.JSONDecoder().raw_decode(printed)[0], strict=True):
         if "lacks" in answer:
-            raise CannotCheck(_LACKS[answer["lacks"]].format(".".join(upstream.arguments)))
+            raise CannotCheck(_WHY_MISSING[answer["lacks"]].format(".".join(upstream.arguments)))
         profile = Profile.model_validate(answer)
-        # dbt does not say which of two sources a test of their relationship is on.
-        profile.tests = [test for test in profile.tests if upstream in called(test.arguments.get("model"))]
+        # dbt attaches a relationships test between two sources to both, so only its `model` tells whose it is.
+        profile.tests = [test for test in profile.tests if upstream in find_upstreams(test.arguments.get("model"))]
         profiles.append(profile)
     return profiles
