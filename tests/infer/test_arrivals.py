@@ -8,7 +8,7 @@ import pytest
 from dbt_covenant.contract.model import Upstream
 from dbt_covenant.infer.drafting import start_draft
 from dbt_covenant.infer.file import profile_file
-from dbt_covenant.infer.subjects import Subject
+from dbt_covenant.infer.subjects import DraftSubject
 from dbt_covenant.project.project import load_project
 from dbt_covenant.validate.notation import Spelling
 
@@ -22,7 +22,7 @@ def is_weekend(age):
 def proposed(scratch, rows_at, ages=range(40), column="made_on"):
     days = "".join(f"{TODAY - dt.timedelta(age)},1\n" * rows_at(age) for age in ages)
     profile = profile_file(scratch.write("t.csv", f"{column},x\n{days}"), TODAY, Spelling())
-    draft = start_draft(load_project(scratch.root), Subject("t", Upstream("ref", ("t",))), profile, TODAY, None)
+    draft = start_draft(load_project(scratch.root), DraftSubject("t", Upstream("ref", ("t",))), profile, TODAY, None)
     scratch.write("contracts/t.yml", draft.text)
     report = scratch.contracts("validate", "t", "t.csv", "--now", f"{TODAY}T23:00", "--format", "json").json
     assert {check["outcome"] for check in report["checks"]} == {"passed"}

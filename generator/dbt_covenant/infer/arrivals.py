@@ -8,8 +8,9 @@ import statistics
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from dbt_covenant.infer.draft import Draft, DraftField, format_count
+from dbt_covenant.infer.draft import ContractDraft, DraftField
 from dbt_covenant.render import wording
+from dbt_covenant.wording import format_count
 
 _WINDOW = 42
 _LEAST_DAYS = 14
@@ -30,7 +31,7 @@ class _VolumeBand(NamedTuple):
     is_business: bool
 
 
-def propose_arrivals(draft: Draft, today: dt.date) -> None:
+def propose_arrivals(draft: ContractDraft, today: dt.date) -> None:
     dated = [field for field in draft.fields if field.column.days and not field.is_personal]
     # A column with values in the future, such as a due date, does not say when a row arrived.
     dated = [field for field in dated if -1 not in _rows_by_age(field)]
@@ -60,7 +61,7 @@ def _explain_missing_history(fields: Sequence[DraftField]) -> str:
     )
 
 
-def _propose_freshness(draft: Draft, fields: Sequence[DraftField]) -> None:
+def _propose_freshness(draft: ContractDraft, fields: Sequence[DraftField]) -> None:
     age = draft.profile.declared_age
     if age and (field := draft.find_field(age.column)):
         limit = wording.duration(dt.timedelta(seconds=age.seconds))
@@ -88,7 +89,7 @@ def _propose_freshness(draft: Draft, fields: Sequence[DraftField]) -> None:
     )
 
 
-def _propose_volume(draft: Draft, fields: Sequence[DraftField], today: dt.date) -> None:
+def _propose_volume(draft: ContractDraft, fields: Sequence[DraftField], today: dt.date) -> None:
     bands = [
         band for field in fields if not _explain_missing_history([field]) for band in _fit_bands(field, today) if band
     ]

@@ -9,7 +9,7 @@ from dbt_covenant.contract.yaml_writer import dump_inline, dump_yaml
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.formats.reader import read_contracts
 from dbt_covenant.infer.profile import ColumnProfile, Profile
-from dbt_covenant.infer.subjects import Subject
+from dbt_covenant.infer.subjects import DraftSubject
 
 # With fewer rows than this, only what dbt's own tests already say is promised.
 ENOUGH_ROWS = 50
@@ -60,8 +60,8 @@ class DraftField(Proposals):
 
 
 @dataclass
-class Draft(Proposals):
-    subject: Subject = field(kw_only=True)
+class ContractDraft(Proposals):
+    subject: DraftSubject = field(kw_only=True)
     profile: Profile = field(kw_only=True)
     path: str = field(kw_only=True)
     heading: list[str] = field(default_factory=list)
@@ -97,10 +97,6 @@ class Draft(Proposals):
         if not contracts:
             raise CannotCheck(f"no contract can be drafted for {self.subject.origin}: {faults[0].message}")
         return contracts[0]
-
-
-def format_count(number: int, noun: str = "row") -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _write_list_item(keys: Proposals, order: tuple[str, ...]) -> Iterator[str]:

@@ -11,25 +11,30 @@ from dbt_covenant.engines.records import ENGINES
 from dbt_covenant.engines.records.duckdb import DUCKDB
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.infer.arrivals import propose_arrivals
-from dbt_covenant.infer.draft import ENOUGH_ROWS, Draft, DraftField, format_count
+from dbt_covenant.infer.draft import ENOUGH_ROWS, ContractDraft, DraftField
 from dbt_covenant.infer.fields import propose_fields
 from dbt_covenant.infer.profile import Profile, find_upstreams
 from dbt_covenant.infer.readers import propose_consumers
-from dbt_covenant.infer.subjects import Subject
+from dbt_covenant.infer.subjects import DraftSubject
 from dbt_covenant.infer.types import find_contract_type
 from dbt_covenant.project.project import Project
 from dbt_covenant.validate.package import Package
+from dbt_covenant.wording import format_count
 
 
-def path_of(project: Project, subject: Subject) -> str:
+def draft_path(project: Project, subject: DraftSubject) -> str:
     return f"{project.contracts_dir}/{subject.name}.yml"
 
 
-def start_draft(project: Project, subject: Subject, profile: Profile, today: dt.date, owner: str | None) -> Draft:
+def start_draft(
+    project: Project, subject: DraftSubject, profile: Profile, today: dt.date, owner: str | None
+) -> ContractDraft:
     """Proposes all that the data and dbt show of one dataset by itself."""
-    draft = Draft(subject=subject, profile=profile, path=path_of(project, subject))
+    draft = ContractDraft(subject=subject, profile=profile, path=draft_path(project, subject))
     origin = "" if subject.upstream else f" of {subject.origin.name}"
-    draft.heading.append(f"Inferred on {today} from {format_count(profile.rows)}{origin}. Nobody has agreed to it yet.")
+    draft.heading.append(
+        f"Inferred on {today} from {format_count(profile.rows, 'row')}{origin}. Nobody has agreed to it yet."
+    )
     if profile.rows < ENOUGH_ROWS:
         draft.heading.append(f"That is fewer than {ENOUGH_ROWS}, so nothing is promised on the strength of them alone.")
     draft.propose("contract", subject.name)
@@ -52,7 +57,7 @@ def start_draft(project: Project, subject: Subject, profile: Profile, today: dt.
     return draft
 
 
-def _propose_names_and_types(project: Project, draft: Draft) -> None:
+def _propose_names_and_types(project: Project, draft: ContractDraft) -> None:
     # A file is profiled by DuckDB, whatever the project runs on.
     dialect = project.dialect if draft.subject.upstream else DUCKDB.name
     if dialect not in ENGINES:
@@ -82,7 +87,7 @@ def _propose_names_and_types(project: Project, draft: Draft) -> None:
         raise CannotCheck(f"{draft.subject.origin} has no column that a contract can promise. Does it exist?")
 
 
-def relate_drafts(project: Project, drafts: Sequence[Draft], scanner: Scanner, only_read: bool) -> None:
+def relate_drafts(project: Project, drafts: Sequence[ContractDraft], scanner: Scanner, only_read: bool) -> None:
     """Adds consumers and references, which take the project's SQL and its other contracts to find."""
     tables = [draft for draft in drafts if draft.subject.upstream]
     if not tables:
@@ -98,7 +103,7 @@ def relate_drafts(project: Project, drafts: Sequence[Draft], scanner: Scanner, o
         _propose_references(draft, [each for each in targets if each.is_built and each.publish == "in_place"])
 
 
-def _propose_references(draft: Draft, targets: Sequence[Contract]) -> None:
+def _propose_references(draft: ContractDraft, targets: Sequence[Contract]) -> None:
     for field in draft.fields:
         test = draft.profile.find_test(field.column, "relationships")
         # Profiling does not check references, so one is proposed only where a dbt test already enforces it.

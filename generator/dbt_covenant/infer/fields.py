@@ -3,8 +3,9 @@
 import re
 
 from dbt_covenant.contract.types import INTEGERS
-from dbt_covenant.infer.draft import ENOUGH_ROWS, Draft, DraftField, format_count
+from dbt_covenant.infer.draft import ENOUGH_ROWS, ContractDraft, DraftField
 from dbt_covenant.rules.lint import personal, units
+from dbt_covenant.wording import format_count
 
 _PEOPLE = "customer|client|user|employee|staff|patient|member|person|contact|student|driver|buyer|recipient|owner"
 _PERSONAL = re.compile(
@@ -23,7 +24,7 @@ _LEAST_PER_VALUE = 3
 _LONGEST_VALUE = 40
 
 
-def propose_fields(draft: Draft) -> None:
+def propose_fields(draft: ContractDraft) -> None:
     """Completes fields that have only a name and a type, and proposes the grain."""
     contract = draft.contract()
     named_personal = {finding.field for finding in personal.check(contract, ())}
@@ -40,7 +41,7 @@ def propose_fields(draft: Draft) -> None:
     _propose_keys(draft)
 
 
-def _explain_personal(draft: Draft, field: DraftField, is_named_so: bool) -> str:
+def _explain_personal(draft: ContractDraft, field: DraftField, is_named_so: bool) -> str:
     note, column = draft.profile.find_docs(field.column), field.column
     labels = (key for key, value in note.labels.items() if value.lower() not in ("false", "no", "none", "0", ""))
     if any(map(_PERSONAL_LABELS.fullmatch, labels)) or re.search(
@@ -53,7 +54,7 @@ def _explain_personal(draft: Draft, field: DraftField, is_named_so: bool) -> str
     return "by its name" if is_named_so or is_person or _PERSONAL.search(" ".join(column.words)) else ""
 
 
-def _propose_unit(draft: Draft, field: DraftField, is_needed: bool) -> None:
+def _propose_unit(draft: ContractDraft, field: DraftField, is_needed: bool) -> None:
     note = draft.profile.find_docs(field.column)
     if unit := note.labels.get("unit", "").strip():
         field.propose("unit", unit, "from dbt's meta")
@@ -67,32 +68,36 @@ def _propose_unit(draft: Draft, field: DraftField, is_needed: bool) -> None:
         field.propose("unit", "unknown", "no data can show it; ask the producer")
 
 
-def _propose_required(draft: Draft, field: DraftField) -> None:
+def _propose_required(draft: ContractDraft, field: DraftField) -> None:
     rows, is_tested = draft.profile.rows, draft.profile.find_test(field.column, "not_null")
     nulls = rows - field.column.filled
     if not nulls and (is_tested or (rows >= ENOUGH_ROWS and not field.column.doubt)):
-        field.propose("required", True, f"{'a dbt test; ' if is_tested else ''}no NULL in {format_count(rows)}")
+        field.propose("required", True, f"{'a dbt test; ' if is_tested else ''}no NULL in {format_count(rows, 'row')}")
     elif nulls and (is_tested or nulls <= rows / 100):
         field.hold_back(
-            "required", f"{'dbt tests for it, but ' if is_tested else ''}NULL in {nulls:,} of {format_count(rows)}"
+            "required",
+            f"{'dbt tests for it, but ' if is_tested else ''}NULL in {nulls:,} of {format_count(rows, 'row')}",
         )
 
 
-def _propose_enum(draft: Draft, field: DraftField, kind: str) -> None:
+def _propose_enum(draft: ContractDraft, field: DraftField, kind: str) -> None:
     column, test = field.column, draft.profile.find_test(field.column, "accepted_values")
     tally, listed = column.tally or {}, test.arguments.get("values") if test else None
     if isinstance(listed, list) and (values := _read_accepted_values(listed, kind)) and (tally or not column.filled):
         if strays := sum(rows for value, rows in tally.items() if value not in values):
-            field.hold_back("enum", f"dbt lists accepted values, but others are in {format_count(strays)}")
+            field.hold_back("enum", f"dbt lists accepted values, but others are in {format_count(strays, 'row')}")
         else:
             written = [value if kind == "string" else int(value) for value in values]
-            field.propose("enum", written, f"a dbt test; {len(tally)} of them seen in {format_count(column.filled)}")
+            field.propose(
+                "enum", written, f"a dbt test; {len(tally)} of them seen in {format_count(column.filled, 'row')}"
+            )
         return
     is_category = kind == "string" and not {*column.words[-1:]} & _OPEN_ENDED and len(tally) > 1
     if not is_category or column.filled < ENOUGH_ROWS or max(map(len, tally)) > _LONGEST_VALUE or column.doubt:
         return
     rarest = min(tally.values())
-    seen = f"{format_count(len(tally), 'value')} in {format_count(column.filled)}, the rarest in {format_count(rarest)}"
+    seen = f"{format_count(len(tally), 'value')} in {format_count(column.filled, 'row')}"
+    seen += f", the rarest in {format_count(rarest, 'row')}"
     # If some values are this rare, there are probably others that the data does not have yet.
     if rarest < _LEAST_PER_VALUE:
         field.hold_back("enum", f"{seen}, so there may be more")
@@ -107,7 +112,7 @@ def _read_accepted_values(values: list[object], kind: str) -> list[str]:
     return list(dict.fromkeys(texts)) if is_plain and len(texts) == len(values) else []
 
 
-def _propose_keys(draft: Draft) -> None:
+def _propose_keys(draft: ContractDraft) -> None:
     profile, rows = draft.profile, draft.profile.rows
     unique = [field for field in draft.fields if field.column.distinct == field.column.filled]
     tested = [field for field in unique if profile.find_test(field.column, "unique")]
@@ -115,7 +120,7 @@ def _propose_keys(draft: Draft) -> None:
     single = next((field for field in (*tested, *named) if field.column.filled == rows), None)
     several = [draft.find_field(name) for name in profile.key.names] if profile.key else [None]
     grain = [field for field in several if field] if all(several) else []
-    seen = f"no repeat in {format_count(rows)}"
+    seen = f"no repeat in {format_count(rows, 'row')}"
     if grain and profile.key and profile.key.is_declared and single not in tested:
         draft.propose("grain", [field.name for field in grain], f"declared in dbt; {seen}")
     elif single:

@@ -7,10 +7,11 @@ from dbt_covenant.analysis.catalog import dataset_of
 from dbt_covenant.analysis.lineage import AnalysedQuery
 from dbt_covenant.analysis.scan import Scan
 from dbt_covenant.contract.model import Contract
-from dbt_covenant.infer.draft import Draft, Proposals, format_count
+from dbt_covenant.infer.draft import ContractDraft, Proposals
+from dbt_covenant.wording import format_count
 
 
-def propose_consumers(draft: Draft, contract: Contract, scan: Scan, only_read: bool) -> None:
+def propose_consumers(draft: ContractDraft, contract: Contract, scan: Scan, only_read: bool) -> None:
     dataset, own = dataset_of(contract), scan.catalog.producer(contract)
     readers = [each for each in scan.readings if each.query != own and dataset in each.facts.scans]
     unclear = [
@@ -58,7 +59,7 @@ def _group_into_consumers(scan: Scan, paths: Iterable[str]) -> dict[str, list[st
     return groups
 
 
-def _drop_unread_fields(draft: Draft, read: set[str], is_unclear: bool) -> None:
+def _drop_unread_fields(draft: ContractDraft, read: set[str], is_unclear: bool) -> None:
     if is_unclear or not read:
         draft.heading.append(f"All fields are kept, as {'not all SQL was analysed' if is_unclear else 'none is read'}.")
         return

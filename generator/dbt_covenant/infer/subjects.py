@@ -12,7 +12,7 @@ from dbt_covenant.infer.profile import find_upstreams
 from dbt_covenant.project.project import Project
 
 
-class Subject(NamedTuple):
+class DraftSubject(NamedTuple):
     # The name of its contract.
     name: str
     origin: Upstream | Path
@@ -22,7 +22,7 @@ class Subject(NamedTuple):
         return self.origin if isinstance(self.origin, Upstream) else None
 
 
-def subject_named(project: Project, written: str) -> Subject:
+def find_subject(project: Project, written: str) -> DraftSubject:
     known: dict[str, Upstream] = {}
     if project.is_dbt_project:
         known = {
@@ -35,7 +35,7 @@ def subject_named(project: Project, written: str) -> Subject:
     word = word if word in known else by_file.get(Path(written).resolve(), word)
     found = [known[word]] if word in known else [each for key, each in known.items() if key.lower() == word.lower()]
     if not found and Path(written).exists() and not Path(written).is_dir():
-        return Subject(_make_identifier(slug(Path(written).name.partition(".")[0])), Path(written))
+        return DraftSubject(_make_identifier(slug(Path(written).name.partition(".")[0])), Path(written))
     found = found or [each for each in known.values() if each.name.lower() == word.lower()]
     if len(found) > 1:
         raise CannotCheck(f"`{written}` could be {' or '.join('.'.join(each.arguments) for each in found)}. Name one.")
@@ -46,7 +46,7 @@ def subject_named(project: Project, written: str) -> Subject:
         raise CannotCheck(f"there is no model, source or file `{written}`. {did_you_mean(word, known, otherwise)}")
     [upstream] = found
     is_shared = sum(each.name.lower() == upstream.name.lower() for each in known.values()) > 1
-    return Subject(_make_identifier("_".join(upstream.arguments) if is_shared else upstream.name), upstream)
+    return DraftSubject(_make_identifier("_".join(upstream.arguments) if is_shared else upstream.name), upstream)
 
 
 def _make_identifier(text: str) -> str:

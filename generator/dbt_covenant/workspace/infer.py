@@ -7,11 +7,11 @@ from typing import Any
 
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.infer import warehouse
-from dbt_covenant.infer.draft import Draft
-from dbt_covenant.infer.drafting import path_of, relate_drafts, start_draft
+from dbt_covenant.infer.draft import ContractDraft
+from dbt_covenant.infer.drafting import draft_path, relate_drafts, start_draft
 from dbt_covenant.infer.file import profile_file
 from dbt_covenant.infer.profile import Profile
-from dbt_covenant.infer.subjects import Subject, subject_named
+from dbt_covenant.infer.subjects import DraftSubject, find_subject
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.transaction import write_all
 from dbt_covenant.validate.notation import Spelling
@@ -60,22 +60,22 @@ def infer_contracts(
     return result
 
 
-def _find_subjects(project: Project, names: Sequence[str], rename: str | None) -> list[Subject]:
-    subjects = list(dict.fromkeys(subject_named(project, name) for name in names))
+def _find_subjects(project: Project, names: Sequence[str], rename: str | None) -> list[DraftSubject]:
+    subjects = list(dict.fromkeys(find_subject(project, name) for name in names))
     if rename is not None:
         if len(subjects) > 1 or not re.fullmatch(r"[A-Za-z_]\w*", rename, re.ASCII):
             raise CannotCheck("--name is for one dataset, and holds letters, digits and underscores")
         return [subjects[0]._replace(name=rename)]
-    taken: dict[str, Subject] = {}
+    taken: dict[str, DraftSubject] = {}
     for subject in subjects:
         if (other := taken.setdefault(subject.name.lower(), subject)) is not subject:
             raise CannotCheck(f"{other.origin} and {subject.origin} would both be `{subject.name}`. Use --name on one.")
     return subjects
 
 
-def _require_new(project: Project, subjects: Sequence[Subject]) -> None:
+def _require_new(project: Project, subjects: Sequence[DraftSubject]) -> None:
     for subject in subjects:
-        file = project.root / path_of(project, subject)
+        file = project.root / draft_path(project, subject)
         held = [
             each.at().file
             for each in project.contracts
@@ -84,14 +84,14 @@ def _require_new(project: Project, subjects: Sequence[Subject]) -> None:
         ]
         if held or file.exists() or file.is_symlink():
             raise CannotCheck(
-                f"{held[0] if held else path_of(project, subject)} is already there, and nothing was written. "
+                f"{held[0] if held else draft_path(project, subject)} is already there, and nothing was written. "
                 "To see a fresh draft, pass --print."
             )
 
 
 def _profile_subjects(
-    workspace: Workspace, subjects: Sequence[Subject], options: Sequence[str], spelling: Spelling
-) -> dict[Subject, Profile]:
+    workspace: Workspace, subjects: Sequence[DraftSubject], options: Sequence[str], spelling: Spelling
+) -> dict[DraftSubject, Profile]:
     project, today = workspace.project, workspace.today
     profiles = {}
     for subject in subjects:
@@ -109,7 +109,7 @@ def _profile_subjects(
     return profiles
 
 
-def _describe_drafts(drafts: Sequence[Draft]) -> CommandResult:
+def _describe_drafts(drafts: Sequence[ContractDraft]) -> CommandResult:
     result = CommandResult(summary=[f"Drafted {format_count(len(drafts), 'contract')}."], is_verdict=False)
     for draft in drafts:
         contract = draft.contract()
