@@ -15,6 +15,7 @@ from dbt_covenant.render.files import render
 from dbt_covenant.rules.generation import GENERATED_STALE, PACKAGE_OUTDATED, UNKNOWN_UPSTREAM
 from dbt_covenant.rules.registry import apply_severities
 from dbt_covenant.wording import format_count
+from dbt_covenant.workspace.adapter import find_unknown_adapter, refuse_unknown_adapter, soften_for_current_files
 from dbt_covenant.workspace.conflicts import conflict_findings
 from dbt_covenant.workspace.lint import run_lint_rules
 from dbt_covenant.workspace.result import CommandResult
@@ -41,6 +42,10 @@ def generate_files(workspace: Workspace, check: bool = False) -> CommandResult:
 def compare_generated_files(project: Project, linted: CommandResult) -> CommandResult:
     """`generate --check`, given the result of `run_lint_rules`."""
     result, planned = _plan_files(project, linted)
+    if refusal := refuse_unknown_adapter(project):
+        # Stale files are not listed, because `generate` would refuse to mend them.
+        planned = planned if planned and not planned.changes else None
+        result.findings.append(soften_for_current_files(refusal) if planned else refusal)
     if planned is None:
         return result + CommandResult(summary=["The generated files were not compared."])
     stale = [
@@ -58,6 +63,8 @@ def compare_generated_files(project: Project, linted: CommandResult) -> CommandR
 
 def _write_files(project: Project, linted: CommandResult) -> CommandResult:
     result, planned = _plan_files(project, linted)
+    if refusal := refuse_unknown_adapter(project):
+        result.findings.append(refusal)
     if planned is None or result.has_errors:
         return result + CommandResult(summary=["Nothing was written."])
     generated.apply(project.root, planned)
@@ -87,7 +94,7 @@ def _plan_files(project: Project, linted: CommandResult) -> tuple[CommandResult,
     planned = generated.plan(project.root, bodies, (project.published_dir, project.tests_dir))
     result.findings += conflict_findings(planned, "Make the change in the contract.")
     result.findings += apply_severities([*_unknown_upstreams(project), *_outdated_package(project)], project.settings)
-    if bodies and not project.known_dialect:
+    if bodies and not project.known_dialect and not find_unknown_adapter(project):
         result.notes.append(f"Assumed the dialect {project.dialect}. Set `dialect` in covenant.yml.")
     left_out = [(contract, _explain_not_built(contract)) for contract in project.contracts if not contract.is_built]
     result.notes += [f"Not built: {contract.name} {contract.version}, {reason}." for contract, reason in left_out]

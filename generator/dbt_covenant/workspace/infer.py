@@ -16,6 +16,7 @@ from dbt_covenant.project.project import Project
 from dbt_covenant.project.transaction import write_all
 from dbt_covenant.validate.notation import Spelling
 from dbt_covenant.wording import format_count
+from dbt_covenant.workspace.adapter import advise_on_dialect, find_unknown_adapter
 from dbt_covenant.workspace.result import CommandResult
 from dbt_covenant.workspace.schema import SCHEMA_FILE
 from dbt_covenant.workspace.workspace import Workspace
@@ -52,12 +53,22 @@ def infer_contracts(
         for draft in drafts:
             draft.heading.insert(0, f"yaml-language-server: $schema={SCHEMA_FILE}")
     result = _describe_drafts(drafts)
+    _note_unknown_adapter(project, drafts, result)
     if not write:
         return CommandResult(document="---\n".join(draft.text for draft in drafts), is_verdict=False)
     # Checked again, since someone may have written the contract while profiling ran.
     _require_new(project, subjects)
     write_all(project.root, {draft.path: draft.text.encode() for draft in drafts})
     return result
+
+
+def _note_unknown_adapter(project: Project, drafts: Sequence[ContractDraft], result: CommandResult) -> None:
+    """A draft holds no SQL, so it is still written. Only its types rest on the dialect."""
+    tables = [draft for draft in drafts if draft.subject.upstream]
+    if tables and (adapter := find_unknown_adapter(project)):
+        for draft in tables:
+            draft.heading.append(f"Check the types: Covenant does not know {adapter}, and read them as DuckDB's.")
+        result.next_steps.insert(0, advise_on_dialect(adapter))
 
 
 def _find_subjects(project: Project, names: Sequence[str], rename: str | None) -> list[DraftSubject]:

@@ -6,6 +6,7 @@ from dbt_covenant.project import generated, vendor
 from dbt_covenant.project.packages import packages_file, with_local_package
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.root import SETTINGS
+from dbt_covenant.workspace.adapter import advise_on_dialect, find_unknown_adapter
 from dbt_covenant.workspace.conflicts import conflict_findings
 from dbt_covenant.workspace.result import CommandResult
 from dbt_covenant.workspace.schema import SCHEMA_FILE, dump_schema
@@ -59,12 +60,16 @@ def _draft_settings(project: Project) -> tuple[bytes, str]:
     heading = "# Project-wide settings for contracts. All are optional.\n"
     if project.known_dialect:
         return f"{heading}dialect: {project.dialect}\n".encode(), f"the dialect is {project.dialect}"
+    if adapter := find_unknown_adapter(project):
+        return f"{heading}# dialect:\n".encode(), f"it has no dialect, as Covenant does not know the adapter {adapter}"
     # A guessed dialect stays a comment: as a setting, it would override a profile that is added later.
     return f"{heading}# dialect: duckdb\n".encode(), "set `dialect` there, as no dbt profile gave it"
 
 
 def _suggest_next_steps(project: Project, needs_deps: bool) -> list[str]:
     steps = ["Run `dbt deps`."] if needs_deps else []
+    if adapter := find_unknown_adapter(project):
+        steps.append(advise_on_dialect(adapter))
     if not project.contracts and not project.findings:
         steps.append(
             f"Run `contracts infer MODEL`, or write {project.contracts_dir}/orders.yml, or the like:\n"
