@@ -81,7 +81,9 @@ def test_every_test_has_a_name_of_its_own_that_fits_a_file(scratch):
     assert max(map(len, checks(scratch))) < 140
 
 
-@pytest.mark.parametrize(("value", "builtin"), [("paid", "accepted_values"), ("won't", None), ("var(x)", None)])
+@pytest.mark.parametrize(
+    ("value", "builtin"), [("paid", ("accepted_values", {"values": ["paid"]})), ("won't", None), ("var(x)", None)]
+)
 def test_accepted_values_is_used_only_where_it_is_safe(scratch, value, builtin):
     write(scratch, "a", {"x": {"type": "string", "enum": [value]}})
     assert checks(scratch)["a_v1_x_enum"].builtin == builtin

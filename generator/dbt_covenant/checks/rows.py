@@ -3,94 +3,108 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from dbt_covenant.checks.check import Check
+from dbt_covenant.checks.check import BuiltinTest, ReferenceCheck, RowCheck, ShownValue, Template, UniqueCheck
+from dbt_covenant.contract.expressions import add_brackets, names_read
 from dbt_covenant.contract.model import Contract, Field
+from dbt_covenant.contract.names import relation_call
 from dbt_covenant.contract.types import NUMBERS, DataType
 from dbt_covenant.engines.engine import Engine
-from dbt_covenant.render.jinja_text import Template
-from dbt_covenant.render.relations import published
-from dbt_covenant.render.yaml_text import FlowList
+from dbt_covenant.findings import Severity
 
 
-def key_checks(contract: Contract, engine: Engine) -> Iterator[Check]:
+def key_checks(contract: Contract, engine: Engine) -> Iterator[UniqueCheck]:
     grain = [field for field in contract.fields if field.name in contract.grain]
     if grain:
-        only = grain[0] if len(grain) == 1 else None
-        yield Check(
-            "grain",
-            f"one row for each {', '.join(field.name for field in grain)}",
-            "unique_rows",
-            _key(grain, engine),
-            only,
-            builtin="unique" if only else None,
-            personal=any(field.is_personal for field in grain),
-        )
+        promised = f"one row for each {', '.join(field.name for field in grain)}"
+        yield _unique_check("grain", promised, grain, "error", engine)
     for field in contract.fields:
         if field.unique and [field] != grain:
-            arguments = _key([field], engine)
-            promised = f"no two rows share a {field.name}"
-            yield Check("unique", promised, "unique_rows", arguments, field, field.severity, builtin="unique")
+            yield _unique_check("unique", f"no two rows share a {field.name}", [field], field.severity, engine)
 
 
-def _key(fields: list[Field], engine: Engine) -> dict[str, FlowList]:
-    columns = {"columns": FlowList(engine.identifier(field.name) for field in fields)}
-    is_printable = all(field.type.kind not in engine.unprintable for field in fields)
-    return columns if is_printable else columns | {"shows": _shown(fields, engine)}
+def _unique_check(rule: str, promised: str, key: list[Field], severity: Severity, engine: Engine) -> UniqueCheck:
+    only = key[0] if len(key) == 1 else None
+    return UniqueCheck(
+        rule=rule,
+        promised=promised,
+        fields=tuple(field.name for field in key),
+        column=only,
+        severity=severity,
+        shown=show_fields(key, engine),
+        reads_personal=any(field.is_personal for field in key),
+        builtin=BuiltinTest("unique") if only else None,
+        key=tuple(engine.identifier(field.name) for field in key),
+        is_printable=all(field.type.kind not in engine.unprintable for field in key),
+    )
 
 
-def reference_checks(contract: Contract, current: Mapping[str, Contract], engine: Engine) -> Iterator[Check]:
+def reference_checks(contract: Contract, current: Mapping[str, Contract], engine: Engine) -> Iterator[ReferenceCheck]:
     for field in contract.fields:
         if not field.references:
             continue
-        own = field.references.contract == contract.name
-        target = contract if own else current.get(field.references.contract)
+        is_own = field.references.contract == contract.name
+        target = contract if is_own else current.get(field.references.contract)
         key = target.field(field.references.field) if target and target.is_built else None
         if not target or not key:
             continue
-        to, key_name = Template(f"{{{{ {published(target)} }}}}"), engine.identifier(key.name)
-        yield Check(
-            "references",
-            f"every {field.name} is in {field.references}",
-            "references",
-            {"column": engine.identifier(field.name), "field": key_name} | ({} if own else {"to": to}),
-            field,
-            field.severity,
-            builtin="relationships",
-            builtin_arguments={"to": Template(published(target)), "field": key_name},
-            personal=key.is_personal,
-            needs=() if own else (published(target),),
+        relation, parent = relation_call(target), engine.identifier(key.name)
+        yield ReferenceCheck(
+            rule="references",
+            promised=f"every {field.name} is in {field.references}",
+            fields=(field.name, key.name) if is_own else (field.name,),
+            column=field,
+            severity=field.severity,
+            shown=show_fields([field], engine),
+            reads_personal=key.is_personal,
+            builtin=BuiltinTest("relationships", {"to": Template(relation), "field": parent}),
+            needs=() if is_own else (relation,),
+            child=engine.identifier(field.name),
+            parent=parent,
         )
 
 
-def parity_checks(contract: Contract, engine: Engine) -> Iterator[Check]:
+def parity_checks(contract: Contract, engine: Engine) -> Iterator[RowCheck]:
     for old in contract.fields:
         new = contract.field(old.deprecated.replaced_by or "") if old.deprecated and old.deprecated.parity else None
-        if new:
-            names = [engine.identifier(field.name) for field in (old, new)]
-            if old.type != new.type and not {old.type.kind, new.type.kind} <= set(NUMBERS):
-                names = [f"cast({name} as {engine.type(DataType('string'))})" for name in names]
-            arguments = {"violation": " is distinct from ".join(names), "shows": _shown([old, new], engine)}
-            promised = f"{old.name} equals {new.name}, which replaces it"
-            yield Check("parity", promised, "each_row", arguments, old, old.severity, personal=new.is_personal)
+        if not new:
+            continue
+        sides = [engine.identifier(field.name) for field in (old, new)]
+        if old.type != new.type and not {old.type.kind, new.type.kind} <= set(NUMBERS):
+            sides = [f"cast({side} as {engine.type(DataType('string'))})" for side in sides]
+        yield RowCheck(
+            rule="parity",
+            promised=f"{old.name} equals {new.name}, which replaces it",
+            fields=(old.name, new.name),
+            column=old,
+            severity=old.severity,
+            shown=show_fields([old, new], engine),
+            reads_personal=new.is_personal,
+            violation=" is distinct from ".join(sides),
+        )
 
 
-def rule_checks(contract: Contract, engine: Engine) -> Iterator[Check]:
+def rule_checks(contract: Contract, engine: Engine) -> Iterator[RowCheck]:
     for rule in sorted(contract.rules, key=lambda rule: rule.name):
-        violation = f"not {bracketed(rule.assert_)}"
+        violation = f"not {add_brackets(rule.assert_)}"
         promised = f"{rule.name}: {rule.assert_}"
+        read = names_read(rule.assert_)
         if rule.where:
-            violation = f"{bracketed(rule.where)} and {violation}"
+            violation = f"{add_brackets(rule.where)} and {violation}"
             promised += f" where {rule.where}"
-        named = [f for f in contract.fields if re.search(rf"(?i)(?<!\w){re.escape(f.name)}(?!\w)", violation)]
-        arguments = {"violation": violation, "shows": _shown(named, engine)}
-        yield Check("rule", " ".join(promised.split()), "each_row", arguments, None, rule.severity, label=rule.name)
+            read |= names_read(rule.where)
+        mentioned = [f for f in contract.fields if re.search(rf"(?i)(?<!\w){re.escape(f.name)}(?!\w)", violation)]
+        yield RowCheck(
+            rule="rule",
+            promised=" ".join(promised.split()),
+            fields=tuple(field.name for field in contract.fields if field.name.lower() in read),
+            severity=rule.severity,
+            label=rule.name,
+            shown=show_fields(mentioned, engine),
+            violation=violation,
+        )
 
 
-def bracketed(sql: str) -> str:
-    """A user's expression as one operand. A comment at its end must not swallow the bracket."""
-    return f"({sql}\n)" if "--" in sql or "#" in sql or "//" in sql else f"({sql})"
-
-
-def _shown(fields: Iterable[Field], engine: Engine) -> FlowList:
-    shown = (field for field in fields if not field.is_personal and field.type.kind not in engine.unprintable)
-    return FlowList(engine.identifier(field.name) for field in shown)
+def show_fields(fields: Iterable[Field], engine: Engine) -> tuple[ShownValue, ...]:
+    """Those of the fields whose values a message may print."""
+    printable = (field for field in fields if not field.is_personal and field.type.kind not in engine.unprintable)
+    return tuple(ShownValue(field.name, engine.identifier(field.name)) for field in printable)

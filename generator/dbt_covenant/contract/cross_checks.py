@@ -6,14 +6,15 @@ lint and change rules can judge it.
 
 from typing import Any
 
+from dbt_covenant.contract.constraints import check_order
 from dbt_covenant.contract.document import Document, shown
 from dbt_covenant.contract.field_checks import (
     Entry,
     check_field,
     check_names,
-    check_order,
     check_repeats,
     entries,
+    report_contradiction,
     typed,
 )
 from dbt_covenant.contract.model import KeyPath
@@ -122,7 +123,8 @@ class _Checks:
         if (volume := self.contract.get("volume")) is None:
             return
         self.resolve_instant(("volume", "field"), volume)
-        check_order(self.document, ("volume",), volume)
+        if contradiction := check_order(volume):
+            report_contradiction(self.document, ("volume",), contradiction)
         serves_drift = volume and any("drift" in field for field in self.fields.values())
         if not serves_drift and not self.says(("volume",), volume, "within", "min", "max"):
             self.document.fault(("volume",), "`volume` promises nothing", "Add `within`, `min` or `max`.")

@@ -1,5 +1,7 @@
 """What each key means, for editors and for the reference."""
 
+from dbt_covenant.contract.constraints import CONSTRAINT_KEYS
+
 _SEVERITY = "`error` (default) blocks the build; `warning` only reports."
 _FIELD = {
     "name": "The published name. Any printable text, unique without regard to letter case.",
@@ -9,17 +11,8 @@ _FIELD = {
     "meaning": "The binding definition: what is counted, and what is not.",
     "unit": "Such as `cents` or `ms`. Money and durations must have one.",
     "timezone": "The IANA zone that a `timestamp` is in.",
-    "required": "Never NULL.",
-    "unique": "No value occurs twice.",
-    "enum": "The only values that occur, NULL aside.",
-    "min": "The lowest value, inclusive, of a number, date or time.",
-    "max": "The highest value, inclusive, of a number, date or time.",
-    "pattern": "A regular expression that a string matches.",
+    **{name: key.description for name, key in CONSTRAINT_KEYS.items()},
     "default": "The value that the published view gives for NULL.",
-    "max_null_rate": "The largest share of rows that are NULL.",
-    "not_future": "No date or timestamp lies after the time of the build.",
-    "drift": "How far a number's median may move.",
-    "references": "`contract.field`, in which every value exists.",
     "severity": _SEVERITY,
     "deprecated": "The field will go. A date alone stands for `sunset`.",
     "classification": "`none`, `internal`, `personal` or `sensitive`. Values of the last two are never printed.",

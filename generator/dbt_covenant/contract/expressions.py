@@ -16,6 +16,11 @@ def parse_expression(text: str) -> str:
     return "".join(" " if token["comment"] else token[0] for token in _tokens(text)).strip().rstrip("; \n")
 
 
+def add_brackets(sql: str) -> str:
+    """A user's expression as one operand. A comment at its end must not swallow the closing bracket."""
+    return f"({sql}\n)" if "--" in sql or "#" in sql or "//" in sql else f"({sql})"
+
+
 def names_read(expression: str) -> set[str]:
     """The names in an expression that may be columns or their members, unquoted and in lower case."""
     tokens = [token for token in _tokens(expression) if not token[0].isspace()]

@@ -3,27 +3,24 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from dbt_covenant.contract.constraint import Contradiction, TypeFamily, is_stated
+from dbt_covenant.contract.constraints import CONSTRAINT_KEYS, CONSTRAINTS, WRITABLE
 from dbt_covenant.contract.document import Document, shown
 from dbt_covenant.contract.model import KeyPath
 from dbt_covenant.contract.suggestions import did_you_mean
-from dbt_covenant.contract.types import INSTANTS, NUMBERS, DataType
+from dbt_covenant.contract.types import DataType
 from dbt_covenant.contract.values import fits, parse_value
 from dbt_covenant.findings import Value
 
 Entry = dict[str, Any]
 
-_ORDERED = (*NUMBERS, *INSTANTS, "time")
-_WRITABLE = (*_ORDERED, "string", "boolean")
-_NEEDS = {
-    "enum": (_WRITABLE, "text, a number, a boolean, a date or a time"),
-    "default": (_WRITABLE, "text, a number, a boolean, a date or a time"),
-    "min": (_ORDERED, "a number, a date or a time"),
-    "max": (_ORDERED, "a number, a date or a time"),
-    "pattern": (("string",), "a string"),
-    "not_future": (INSTANTS, "a date or a timestamp"),
-    "drift": (NUMBERS, "a number"),
-    "members": (("struct", "array"), "a struct or an array"),
+# The types that each key can be written on, if not all.
+_FITS = {
+    **{key.name: constraint.fits for constraint in CONSTRAINTS if constraint.fits for key in constraint.keys},
+    "default": WRITABLE,
+    "members": TypeFamily(("struct", "array"), "a struct or an array"),
 }
+_TYPED_BOUNDS = [name for name, key in CONSTRAINT_KEYS.items() if key.is_typed_bound]
 
 
 def entries(parent: Entry, key: str, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
@@ -37,7 +34,8 @@ def check_repeats(document: Document, what: str, items: Iterable[tuple[KeyPath, 
         earlier = first.setdefault(str(item).lower() if fold else item, path)
         if earlier != path:
             message = f"the {what} {shown(item)} is repeated; it is also at {document.at(earlier)}"
-            document.fault(path, message, "Keep one." + " Letter case does not tell names apart." * fold)
+            help = "Keep one. Letter case does not tell names apart." if fold else "Keep one."
+            document.fault(path, message, help)
 
 
 def check_names(document: Document, what: str, items: Iterable[tuple[KeyPath, Entry]]) -> None:
@@ -63,30 +61,34 @@ def check_field(document: Document, path: KeyPath, field: Entry) -> None:
     type: DataType | None = field.get("type")
     if type is None:
         return
-    for key, (kinds, needed) in _NEEDS.items():
-        if type.kind not in kinds and field.get(key) not in (None, False):
+    for key, (kinds, needed) in _FITS.items():
+        if type.kind not in kinds and is_stated(field.get(key)):
             help = "Put it under `members`." if type.kind in ("array", "struct") else "Remove it, or change the type."
             document.fault((*path, key), f"`{key}` needs {needed}, and the type is {type}", help)
             field[key] = None
     if field.get("from") == field.get("name"):
         field.pop("from", None)
-    for key in ("min", "max", "default"):
+    for key in (*_TYPED_BOUNDS, "default"):
         if key in field:
             field[key] = typed(document, (*path, key), field[key], field, bound=key != "default")
     if field.get("enum") is not None:
         _check_enum(document, path, field)
-    if check_order(document, path, field) and field.get("default") is not None:
-        _check_default(document, (*path, "default"), field)
+    for contradiction in _find_contradictions(field):
+        report_contradiction(document, path, contradiction)
     if field.get("members"):
         _check_members(document, path, field)
 
 
-def check_order(document: Document, path: KeyPath, entry: Entry) -> bool:
-    low, high = entry.get("min"), entry.get("max")
-    if low is None or high is None or low <= high:
-        return True
-    document.fault((*path, "min"), f"`min` is {low}, which is above the `max` of {high}", "Swap or correct them.")
-    return False
+def report_contradiction(document: Document, path: KeyPath, contradiction: Contradiction) -> None:
+    document.fault((*path, contradiction.key), contradiction.message, contradiction.help)
+
+
+def _find_contradictions(field: Entry) -> list[Contradiction]:
+    """The default is judged only by constraints that agree with each other, and one reason against it is enough."""
+    between_keys = [found for each in CONSTRAINTS if each.check_keys and (found := each.check_keys(field))]
+    if between_keys or field.get("default") is None:
+        return between_keys
+    return [found for each in CONSTRAINTS if each.check_default and (found := each.check_default(field))][:1]
 
 
 def _check_enum(document: Document, path: KeyPath, field: Entry) -> None:
@@ -94,16 +96,6 @@ def _check_enum(document: Document, path: KeyPath, field: Entry) -> None:
         document.fault((*path, "enum"), "`enum` has no values", "List the values, or remove it.")
     field["enum"] = [typed(document, (*path, "enum", n), text, field) for n, text in enumerate(field["enum"])]
     check_repeats(document, "enum value", entries(field, "enum", path), fold=False)
-
-
-def _check_default(document: Document, path: KeyPath, field: Entry) -> None:
-    default, enum, low, high = (field.get(key) for key in ("default", "enum", "min", "max"))
-    if enum and None not in enum and default not in enum:
-        document.fault(path, f"the default {shown(default)} is not in `enum`", "Add it there, or choose another.")
-    elif low is not None and default < low:
-        document.fault(path, f"the default {shown(default)} is below the `min` of {low}", "Choose another.")
-    elif high is not None and default > high:
-        document.fault(path, f"the default {shown(default)} is above the `max` of {high}", "Choose another.")
 
 
 def _check_members(document: Document, path: KeyPath, field: Entry) -> None:

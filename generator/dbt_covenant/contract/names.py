@@ -11,6 +11,13 @@ def slug(text: str) -> str:
     return re.sub(r"[^a-z0-9_]+", "_", text.lower()).strip("_") or "_"
 
 
+def relation_call(contract: Contract) -> str:
+    """The `ref` or `source` call that readers of this major use."""
+    if contract.publish == "in_place":
+        return str(contract.from_)
+    return f"ref('{contract.model}', v={contract.major})"
+
+
 def current_majors(contracts: Iterable[Contract]) -> dict[str, Contract]:
     """For each contract name, the major that holds the bare name: the oldest that is not retired."""
     living = [contract for contract in contracts if contract.status != "retired"]

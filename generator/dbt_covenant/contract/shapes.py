@@ -4,11 +4,17 @@ from dataclasses import dataclass, field
 from types import NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
+from dbt_covenant.contract.constraints import CONSTRAINTS
 from dbt_covenant.contract.model import Deprecation, Field, Migration, Owner, Part
 from dbt_covenant.contract.spellings import SPELLINGS, Spelling, keywords
 from dbt_covenant.findings import Value
 
-NOT_FOR_MEMBERS = ("from", "unique", "default", "max_null_rate", "drift", "references", "deprecated")
+NOT_FOR_MEMBERS = (
+    "from",
+    "default",
+    "deprecated",
+    *(key.name for each in CONSTRAINTS if not each.value_test for key in each.keys),
+)
 _SHORTHANDS: dict[type[Part], str] = {Deprecation: "sunset", Migration: "plan", Owner: "team"}
 
 

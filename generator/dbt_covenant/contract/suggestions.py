@@ -3,22 +3,17 @@
 import difflib
 from collections.abc import Collection
 
+from dbt_covenant.contract.constraints import CONSTRAINT_KEYS
+
 # Other tools' words for our keys. The first of ours that is legal in the place is suggested.
 _OTHER_WORDS = {
-    "required": "nullable not_null notnull optional mandatory is_nullable mode",
-    "enum": "allowed allowed_values accepted_values valid_values validvalues values choices options isin",
     "fields": "columns properties attributes",
     "members": "fields columns properties items children",
     "type": "data_type datatype dtype logicaltype physicaltype",
     "contract": "name id dataset title table",
     "name": "column field column_name id",
     "grain": "primary_key primary_keys primarykey unique_key key keys pk",
-    "unique": "primary_key primarykey pk",
     "from": "source ref upstream expression expr sql",
-    "min": "minimum min_value gte ge min_rows",
-    "max": "maximum max_value lte le max_rows",
-    "pattern": "regex regexp format matches",
-    "references": "foreign_key relationships fk",
     "classification": "pii sensitivity sensitive personal",
     "description": "doc docs comment",
     "summary": "description note",
@@ -38,6 +33,7 @@ _OTHER_WORDS = {
     "timezone": "tz zone",
     "prohibited": "forbidden banned",
     "publish": "materialized mode",
+    **{name: key.synonyms for name, key in CONSTRAINT_KEYS.items()},
 }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
+from dbt_covenant.contract.constraints import CONSTRAINT_KEYS
 from dbt_covenant.contract.members import members_of
 from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.contract.types import FLOATS, INTEGERS, NUMBERS
@@ -54,9 +55,11 @@ def _schema(field: Field, required: bool) -> Schema:
         return schema | ({"not": {"type": "null"}} if required else {})
     type = _TYPES.get(kind, "string")
     schema |= {"type": type if required else [type, "null"], **_ANNOTATIONS.get(kind, {})}
-    stated = {"pattern": field.pattern, "default": field.default, "deprecated": True if field.deprecated else None}
-    if kind in NUMBERS:
-        stated |= {"minimum": field.min, "maximum": field.max}
+    # `pattern` is listed here only to keep its place in the exported file.
+    stated: Schema = {"pattern": None, "default": field.default, "deprecated": True if field.deprecated else None}
+    # JSON Schema has no bounds for dates and times.
+    if kind in (*NUMBERS, "string"):
+        stated |= {key.json_keyword: getattr(field, name) for name, key in CONSTRAINT_KEYS.items() if key.json_keyword}
     schema |= {key: _json(value) for key, value in stated.items() if value is not None}
     # One moment has many spellings, and JSON Schema would compare them as text.
     if field.enum and not kind.startswith("time"):

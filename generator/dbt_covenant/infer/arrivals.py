@@ -8,8 +8,8 @@ import statistics
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from dbt_covenant.contract import wording
 from dbt_covenant.infer.draft import ContractDraft, DraftField
-from dbt_covenant.render import wording
 from dbt_covenant.wording import format_count
 
 _WINDOW = 42

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from dbt_covenant.checks.check import Check
+from dbt_covenant.checks.check import Check, QueryCheck
 from dbt_covenant.contract.model import Consumer, Contract
-from dbt_covenant.contract.names import current_majors, in_schema
+from dbt_covenant.contract.names import current_majors, in_schema, relation_call
 from dbt_covenant.findings import Finding, Place
 from dbt_covenant.project.project import Project
-from dbt_covenant.render.jinja_text import Template, escape
-from dbt_covenant.render.relations import published
+from dbt_covenant.render.jinja_text import escape
 from dbt_covenant.rules.generation import INVALID_EXPECTATION, MISSING_FILE
 
 if TYPE_CHECKING:
@@ -64,8 +63,9 @@ def _expectation(contract: Contract, consumer: Consumer, path: str, project: Pro
     if SUBJECT not in query:
         raise _Unusable("does not read it")
     promised = f"{path}, which {consumer.name} expects, returns no rows"
+    fields = tuple(field.name for field in contract.fields)
     label = f"{consumer.name}_{PurePosixPath(path).stem}"
-    return Check("expects", promised, "expects", {"query": Template(query)}, label=label, needs=needs)
+    return QueryCheck(rule="expects", promised=promised, fields=fields, label=label, needs=needs, query=query)
 
 
 def _from_dbt_sql(text: str, contract: Contract) -> tuple[str, tuple[str, ...]]:
@@ -115,8 +115,8 @@ def _from_plain_sql(text: str, contract: Contract, project: Project) -> tuple[st
         if not target or not (target.publish == "in_place" or in_schema(table.db, target.schema_)):
             continue
         if target is not contract:
-            needs[published(target)] = None
-        relation = SUBJECT if target is contract else f"{{{{ {published(target)} }}}}"
+            needs[relation_call(target)] = None
+        relation = SUBJECT if target is contract else f"{{{{ {relation_call(target)} }}}}"
         # Columns may be qualified with the table's name, which the relation under test does not have.
         alias = "" if table.alias else f" as {table.name}"
         edits.append((table.parts[0].meta["start"], table.this.meta["end"] + 1, relation + alias))

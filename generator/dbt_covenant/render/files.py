@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from dbt_covenant.checks import checks_of
+from dbt_covenant.checks.build import build_checks
 from dbt_covenant.checks.check import Check
 from dbt_covenant.contract.columns import upstream_column
 from dbt_covenant.contract.model import Contract, Field
@@ -76,7 +76,7 @@ def publications(project: Project) -> tuple[list[Publication], list[Finding]]:
         expected = list(expectations(contract, project))
         findings += [item for item in expected if isinstance(item, Finding)]
         usable = [item for item in expected if isinstance(item, Check)]
-        checked.append((contract, checks_of(contract, engine, current, project.settings.prohibited, usable)))
+        checked.append((contract, build_checks(contract, engine, current, project.settings.prohibited, usable)))
     planned = list(schedule(checked, project, engine))
     return planned, [*findings, *_checked_late(planned)]
 
@@ -86,7 +86,7 @@ def _payloads(project: Project) -> Iterator[Publication]:
     engine, current = ENGINES["duckdb"], current_majors(project.contracts)
     for contract in project.contracts:
         if not contract.is_built and relations.has_own_page(contract):
-            checks = [] if any(_unsupported(contract, engine)) else checks_of(contract, engine, current)
+            checks = [] if any(_unsupported(contract, engine)) else build_checks(contract, engine, current)
             yield Publication(contract, engine, checks, [])
 
 

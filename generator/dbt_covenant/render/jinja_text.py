@@ -5,19 +5,17 @@ import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
+from dbt_covenant.checks.check import Template
+
 # Jinja opens a tag at these, and turns a carriage return into a line feed. The escape of either starts with a brace.
 _SPECIAL = re.compile(r"\{(?=[{%#\r])|\r")
 # dbt evaluates a test argument that looks like one of its own calls.
 _CALL = re.compile(r"\s*(env_var|ref|var|source|doc)\s*\(")
 
 
-class Template(str):
-    """Text whose Jinja is meant to run."""
-
-
 def escape(text: str, renders: int = 1) -> str:
     """Text that is itself again after dbt has rendered it so many times. A template runs in the last of them."""
-    for _ in range(renders - isinstance(text, Template)):
+    for _ in range(renders - 1 if isinstance(text, Template) else renders):
         text = _SPECIAL.sub(lambda match: "{{ " + json.dumps(match[0]) + " }}", text)
         if _CALL.match(text):
             text = '{{ "" }}' + text

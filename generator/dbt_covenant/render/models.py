@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-from dbt_covenant.checks.check import Check
-from dbt_covenant.checks.rows import bracketed
+from dbt_covenant.checks.check import Check, Template
 from dbt_covenant.contract.columns import upstream_column
+from dbt_covenant.contract.expressions import add_brackets
 from dbt_covenant.contract.model import Contract, Field
+from dbt_covenant.contract.names import relation_call
 from dbt_covenant.engines.engine import Engine
 from dbt_covenant.render import relations
-from dbt_covenant.render.jinja_text import Template, escape, expression
+from dbt_covenant.render.jinja_text import escape, expression
 from dbt_covenant.render.publication import Publication
 
 _COMMENTS = "plain_comments()"
@@ -39,7 +40,7 @@ def model_files(publication: Publication) -> dict[str, str]:
 
 
 def bare_name_view(contract: Contract, engine: Engine) -> str:
-    return f"{_config(_before(_COMMENTS))}\n{_select(_names(contract, engine), relations.published(contract))}"
+    return f"{_config(_before(_COMMENTS))}\n{_select(_names(contract, engine), relation_call(contract))}"
 
 
 def _before(*calls: str) -> str:
@@ -66,7 +67,7 @@ def _cast(sql: str, field: Field, engine: Engine) -> str:
 
 def _shaped(field: Field, engine: Engine) -> str:
     column, written = upstream_column(field), field.from_ or ""
-    sql = bracketed(written) if column is None else engine.identifier(column, written.startswith(('"', "`")))
+    sql = add_brackets(written) if column is None else engine.identifier(column, written.startswith(('"', "`")))
     sql = _cast(sql, field, engine)
     if field.default is not None:
         sql = _cast(f"coalesce({sql}, {engine.literal(field.default, field.type)})", field, engine)
@@ -79,6 +80,6 @@ def _gate_entry(check: Check) -> dict[str, Any]:
     return {
         "test": check.test,
         "severity": check.dbt_severity,
-        "facts": check.facts(),
+        "facts": check.facts,
         "arguments": {key: value for key, value in check.arguments.items() if key not in templates},
     } | ({"templates": templates} if templates else {})

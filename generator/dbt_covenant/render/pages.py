@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from dbt_covenant.contract.names import relation_call
 from dbt_covenant.project.project import Project
 from dbt_covenant.render import relations
 from dbt_covenant.render.docs.catalog import catalog
@@ -28,9 +29,7 @@ def page_files(publication: Publication, project: Project) -> dict[str, str]:
         return {f"_{name}.yml": _exposure(name, label, text, owner)}
     return {
         # The text is repeated, because `doc()` fails in a project whose `docs-paths` leave out its models.
-        f"_{name}.yml": _exposure(
-            name, label, f"{_ENFORCED}\n\n{text}", owner, depends_on=[relations.published(contract)]
-        ),
+        f"_{name}.yml": _exposure(name, label, f"{_ENFORCED}\n\n{text}", owner, depends_on=[relation_call(contract)]),
         f"{contract.versioned_model}.md": f"{{% docs {name} %}}\n{escape(text)}\n{{% enddocs %}}\n",
     }
 

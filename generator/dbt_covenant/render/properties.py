@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dbt_covenant.checks.check import Check, identity
+from dbt_covenant.checks.check import Check
 from dbt_covenant.contract.columns import upstream_column
 from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.engines.engine import Engine
@@ -12,8 +12,9 @@ from dbt_covenant.render import relations
 from dbt_covenant.render.docs.fields import column_description
 from dbt_covenant.render.docs.page import accepted_page, bare_name_page, candidate_page, page
 from dbt_covenant.render.jinja_text import escape, escape_all
+from dbt_covenant.render.meta import contract_meta
 from dbt_covenant.render.publication import Publication
-from dbt_covenant.render.yaml_text import FlowList, FlowMap, dump
+from dbt_covenant.render.yaml_text import FlowList, FlowMap, dump, in_flow_style
 
 # dbt's own test has no switch, so on sampled data it is given no rows. The package reports it as not checked.
 _UNLESS_SAMPLED = "{{ '1 = 0' if var('contracts_data', 'full') == 'sample' else '1 = 1' }}"
@@ -75,7 +76,7 @@ def _view_config(publication: Publication, schema: str, access: str) -> dict[str
 
 
 def _config(contract: Contract, materialized: str, schema: str, access: str) -> dict[str, Any]:
-    meta = identity(contract) | {"status": contract.status, "publish": contract.publish}
+    meta = contract_meta(contract) | {"status": contract.status, "publish": contract.publish}
     if contract.sunset:
         meta["sunset"] = contract.sunset.isoformat()
     return {
@@ -128,12 +129,11 @@ def _column(field: Field, engine: Engine, tests: list[dict[str, Any]] | None) ->
 
 
 def _test(contract: Contract, check: Check, builtin: bool, extra: int) -> dict[str, Any]:
-    name, arguments = f"covenant.{check.test}", check.arguments
-    if builtin and check.builtin:
-        name, arguments = check.builtin, check.builtin_arguments
+    name, given = check.builtin if builtin and check.builtin else (f"covenant.{check.test}", check.arguments)
+    arguments = {key: in_flow_style(value) for key, value in given.items()}
     config: dict[str, Any] = {"severity": check.dbt_severity}
     if name == "relationships":
         config["where"] = _UNLESS_SAMPLED
-    config["meta"] = escape_all(FlowMap(identity(contract) | check.facts()), extra)
+    config["meta"] = escape_all(FlowMap(contract_meta(contract) | check.facts), extra)
     body = {"name": check.name, "arguments": escape_all(arguments, 1 + extra), "config": config}
     return {name: {key: value for key, value in body.items() if value}}

@@ -1,4 +1,4 @@
-"""The dbt nodes that stand for a contract, and the calls that name them."""
+"""The names of the dbt nodes that stand for a contract."""
 
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.names import slug
@@ -6,13 +6,6 @@ from dbt_covenant.contract.names import slug
 # Batches that wait or were refused stay out of the schema that readers are granted.
 GATE_SCHEMA = "covenant"
 CATALOG = "contract_catalog"
-
-
-def published(contract: Contract) -> str:
-    """The `ref` or `source` call that readers of this major use."""
-    if contract.publish == "in_place":
-        return str(contract.from_)
-    return f"ref('{contract.model}', v={contract.major})"
 
 
 def candidate(contract: Contract) -> str:

@@ -1,9 +1,11 @@
 """The tests of a contract that is published in place. dbt lets a model be described only once, so they are SQL."""
 
-from dbt_covenant.checks.check import Check, identity
+from dbt_covenant.checks.check import Check, Template
 from dbt_covenant.contract.model import Contract
+from dbt_covenant.contract.names import relation_call
 from dbt_covenant.render import relations
-from dbt_covenant.render.jinja_text import Template, call, expression
+from dbt_covenant.render.jinja_text import call, expression
+from dbt_covenant.render.meta import contract_meta
 
 
 def singular_test(contract: Contract, check: Check) -> str:
@@ -11,7 +13,7 @@ def singular_test(contract: Contract, check: Check) -> str:
         "config",
         f"severity={expression(check.dbt_severity)}",
         f"tags={expression(relations.tags(contract))}",
-        f"meta={expression(identity(contract) | check.facts(), indent='    ')}",
+        f"meta={expression(contract_meta(contract) | check.facts, indent='    ')}",
     )
     blocks, arguments = [], []
     for key, value in check.arguments.items():
@@ -20,5 +22,5 @@ def singular_test(contract: Contract, check: Check) -> str:
             arguments.append(f"{key}={key}")
         else:
             arguments.append(f"{key}={expression(value, indent='    ' if check.rule == 'types' else None)}")
-    test = call(f"covenant.test_{check.test}", relations.published(contract), *arguments)
+    test = call(f"covenant.test_{check.test}", relation_call(contract), *arguments)
     return f"{config}\n\n{''.join(blocks)}{test}\n"

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from dbt_covenant.contract.model import Consumer, Contract
-from dbt_covenant.contract.names import slug
+from dbt_covenant.contract.names import relation_call, slug
 from dbt_covenant.project.project import Project
 from dbt_covenant.render import relations
 from dbt_covenant.render.docs.page import consumer_page
 from dbt_covenant.render.jinja_text import escape
-from dbt_covenant.render.wording import embeddable
+from dbt_covenant.render.meta import escape_script_end
 
 
 def groups(contracts: Sequence[Contract], project: Project) -> list[dict[str, Any]]:
@@ -45,15 +45,15 @@ def _exposure(name: str, uses: list[tuple[Consumer, Contract]], project: Project
     return {
         # The prefix keeps it apart from the project's own exposures.
         "name": f"consumer_{name}",
-        "label": escape(embeddable(first.name)),
+        "label": escape(escape_script_end(first.name)),
         "type": "application",
         "description": escape(consumer_page(uses, project)),
         "owner": dbt_owner(team, contact),
-        "depends_on": sorted({relations.published(contract) for _, contract in uses}),
+        "depends_on": sorted({relation_call(contract) for _, contract in uses}),
     }
 
 
 def dbt_owner(team: str, contact: str | None) -> dict[str, str]:
     if contact and re.fullmatch(r"[\w.+-]+@[\w-]+\.[\w.-]+", contact):
-        return {"name": escape(embeddable(team)), "email": contact}
-    return {"name": escape(embeddable(f"{team} ({contact})" if contact else team))}
+        return {"name": escape(escape_script_end(team)), "email": contact}
+    return {"name": escape(escape_script_end(f"{team} ({contact})" if contact else team))}

@@ -13,6 +13,13 @@ class FlowList(list[Any]):
     """A list that is written on one line."""
 
 
+def in_flow_style(value: object) -> object:
+    """The value, marked to be written on one line if it is a list or a mapping."""
+    if isinstance(value, dict):
+        return FlowMap(value)
+    return FlowList(value) if isinstance(value, list) else value
+
+
 class _Dumper(yaml.CSafeDumper):
     def ignore_aliases(self, data: object) -> bool:
         return True

@@ -39,7 +39,8 @@ class Loader:
     nulls: Sequence[str]
 
     def load(self, parts: list[Part]) -> None:
-        across = [each.promise for each in self.verdicts if each.promise and not each.promise.violation]
+        checks = [each.promise.check for each in self.verdicts if each.promise and not each.promise.skipped]
+        across = [check for check in checks if check.scope != "row"]
         kept = [field.name for field in self.contract.fields if any(field.name in each.fields for each in across)]
         for n, part in enumerate(parts):
             self._load(part, f"part_{n}", kept)
@@ -110,11 +111,11 @@ class Loader:
     ) -> tuple[str, Sequence[str]] | None:
         """When a row offends, and the values to show. A cell that was not read breaks nothing else."""
         if promise := verdict.promise:
-            read = [columns[name] for name in sorted(promise.fields)]
+            read = [columns[name] for name in sorted(promise.check.fields)]
             if not promise.violation or promise.skipped or not all(column.is_usable for _, column in read):
                 return None
             guards = "".join(f" and not covenant_unread_{n}" for n, column in read if column.needs_parsing)
-            return f"({promise.violation}){guards}", promise.shows
+            return f"({promise.violation}){guards}", [value.sql for value in promise.shown]
         if not verdict.field_name or not columns[verdict.field_name][1].needs_parsing:
             return None
         n, column = columns[verdict.field_name]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from dbt_covenant.contract.constraints import CONSTRAINTS
 from dbt_covenant.contract.document import shown
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.suggestions import closest
@@ -13,7 +14,8 @@ from dbt_covenant.validate.documents import Documents
 from dbt_covenant.validate.notation import NULL_WORDS, Notation
 from dbt_covenant.validate.verdicts import Judgement, Offence, Part, Verdict
 
-_KEYS = {"range": "min", "null_rate": "max_null_rate", "types": "type", "parity": "deprecated"}
+# The key behind each rule on a field that is not a constraint's.
+_KEYS = {"types": "type", "parity": "deprecated"}
 _READINGS = {
     "point": "numbers with a decimal point, and marks between thousands",
     "comma": "numbers with a decimal comma",
@@ -139,6 +141,7 @@ def _promised_at(contract: Contract, verdict: Verdict) -> Place:
         return contract.at("rules", [rule.name for rule in contract.rules].index(label))
     if verdict.rule == "handles":
         return contract.at("consumers", [consumer.name for consumer in contract.consumers].index(label), "handles")
-    if verdict.field_name and verdict.rule != "grain":
-        return contract.field_at(verdict.field_name, _KEYS.get(verdict.rule, verdict.rule))
+    if verdict.rule != "grain" and (field := contract.field(verdict.field_name or "")):
+        keys = (key for each in CONSTRAINTS if each.rule == verdict.rule for key in each.stated_keys(field))
+        return contract.field_at(field.name, next(keys, _KEYS.get(verdict.rule, verdict.rule)))
     return contract.at(verdict.rule)

@@ -62,7 +62,7 @@ class Judge:
         for number, verdict in enumerate(verdicts):
             if not (promise := verdict.promise):
                 continue
-            if promise.skipped or promise.fields & unusable:
+            if promise.skipped or unusable.intersection(promise.check.fields):
                 verdict.outcome, verdict.seen = "not_checked", promise.reason or "a column is missing or mistyped"
             elif not promise.violation:
                 self._across_rows(number, verdict, promise)
@@ -72,11 +72,11 @@ class Judge:
 
     def _across_rows(self, number: int, verdict: Verdict, promise: Promise) -> None:
         check = promise.check
-        found = self._package.check(check.test, BATCH, check.arguments, check.facts())
+        found = self._package.check(check.test, BATCH, check.arguments, check.facts)
         if "rejects" not in found:
             verdict.outcome, verdict.seen = found["outcome"], found["seen"]
             return
-        shown = shown_values(promise.shows)
+        shown = shown_values([value.sql for value in promise.shown])
         self._database.rows(f"insert into offences select covenant_row, {number}, {shown} from ({found['rejects']})")
 
     def _collect(self, verdicts: list[Verdict], parts: list[Part]) -> None:
@@ -109,8 +109,4 @@ def blocking(verdicts: Sequence[Verdict]) -> str:
 def _verdict(promise: Promise) -> Verdict:
     check = promise.check
     field = check.column.name if check.column else None
-    if field and len(promise.shows) == 1 and check.rule != "parity":
-        labels: tuple[str, ...] = (".".join(filter(None, (field, "" if check.rule == "handles" else check.label))),)
-    else:
-        labels = tuple(expression.strip('"') for expression in promise.shows)
-    return Verdict(check.rule, field, promise, labels)
+    return Verdict(check.rule, field, promise, tuple(value.label for value in promise.shown))

@@ -5,25 +5,23 @@ from typing import Literal
 
 import duckdb
 
-from dbt_covenant.checks import checks_of
-from dbt_covenant.checks.check import Check
-from dbt_covenant.checks.values import NOW
-from dbt_covenant.contract.expressions import names_read
+from dbt_covenant.checks.build import build_checks
+from dbt_covenant.checks.check import Check, QueryCheck, ReferenceCheck, RowCheck, ShownValue
+from dbt_covenant.contract.constraints import NOW
 from dbt_covenant.contract.model import Contract, Upstream
 from dbt_covenant.validate.database import ENGINE, Database, quoted
 from dbt_covenant.validate.package import Package
 
-_SQL_ARGUMENTS = ("violation", "column", "field", "condition", "among", "of")
-
 
 @dataclass(frozen=True)
 class Promise:
+    """A check, made ready to run on a file."""
+
     check: Check
-    fields: frozenset[str]
-    # If one row is enough to judge it: when the row breaks it, and the values that explain that.
+    # The condition under which a row breaks it, if one row is enough to judge it.
     violation: str | None = None
-    shows: tuple[str, ...] = ()
-    # Why it is not checked: by its nature, or because DuckDB refuses its SQL.
+    shown: tuple[ShownValue, ...] = ()
+    # Why it is not checked: it needs the warehouse, or DuckDB refuses its SQL.
     skipped: Literal["elsewhere", "refused"] | None = None
     reason: str = ""
 
@@ -37,28 +35,23 @@ def promises_of(contract: Contract, dialect: str, database: Database, package: P
     ]
     # A draft or a payload has no dbt tests, yet makes the same promises as a view would.
     as_view = {"from_": Upstream("ref", (contract.name,)), "publish_": "view", "status": "active", "rules": rules}
-    checks = checks_of(contract.model_copy(update=as_view), ENGINE, {})
-    promises = [_promise(contract, check, package) for check in checks]
+    checks = build_checks(contract.model_copy(update=as_view), ENGINE, {})
+    promises = [_prepare_check(check, package) for check in checks]
     promises = [
         _tried(contract, each, database) if each.check.rule in ("rule", "pattern") else each for each in promises
     ]
     return promises + _left_to_dbt(contract)
 
 
-def _promise(contract: Contract, check: Check, package: Package) -> Promise:
-    arguments = check.arguments
-    if check.column and check.rule != "parity" and "violation" in arguments:
-        fields = frozenset([check.column.name])
-    else:
-        expressions = [*(arguments.get(key, "") for key in _SQL_ARGUMENTS), *arguments.get("columns", ())]
-        read = names_read(" ".join(expressions))
-        fields = frozenset(field.name for field in contract.fields if field.name.lower() in read)
-    shows = tuple(arguments.get("shows") or arguments.get("columns") or [arguments.get("column")])
-    shows = () if check.facts().get("personal") or not shows[0] else shows
-    if check.test != "not_future":
-        return Promise(check, fields, arguments.get("violation"), shows)
-    now = package.moment_literal(package.now(), arguments["clock"])
-    return Promise(check, fields, arguments["violation"].replace(NOW, now), tuple(s.replace(NOW, now) for s in shows))
+def _prepare_check(check: Check, package: Package) -> Promise:
+    shown = () if check.is_personal else check.shown
+    if not isinstance(check, RowCheck):
+        return Promise(check, shown=shown)
+    if not check.clock:
+        return Promise(check, check.violation, shown)
+    now = package.moment_literal(package.now(), check.clock)
+    shown = tuple(ShownValue(label, sql.replace(NOW, now)) for label, sql in shown)
+    return Promise(check, check.violation.replace(NOW, now), shown)
 
 
 def _translated(sql: str | None, dialect: str) -> str | None:
@@ -82,14 +75,22 @@ def _tried(contract: Contract, promise: Promise, database: Database) -> Promise:
 
 
 def _left_to_dbt(contract: Contract) -> list[Promise]:
-    checks = [
-        Check("references", f"every {field.name} is in {field.references}", "", {}, field)
+    """The promises that read other relations, which are listed as not checked."""
+    checks: list[Check] = [
+        ReferenceCheck(
+            rule="references",
+            promised=f"every {field.name} is in {field.references}",
+            fields=(field.name,),
+            column=field,
+            needs=(f"ref('{field.references.contract}')",),
+            child=quoted(field.name),
+            parent=quoted(field.references.field),
+        )
         for field in contract.fields
         if field.references and field.references.contract != contract.name
     ]
-    checks += [
-        Check("expects", f"the queries of {consumer.name} return no rows", "", {}, label=consumer.name)
-        for consumer in contract.consumers
-        if consumer.expects
-    ]
-    return [Promise(check, frozenset(), skipped="elsewhere", reason="it needs the warehouse") for check in checks]
+    for consumer in contract.consumers:
+        if consumer.expects:
+            promised = f"the queries of {consumer.name} return no rows"
+            checks.append(QueryCheck(rule="expects", promised=promised, fields=(), label=consumer.name, query=""))
+    return [Promise(check, skipped="elsewhere", reason="it needs the warehouse") for check in checks]

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from dbt_covenant.analysis.changes.kinds import Change, change
+from dbt_covenant.contract.constraint import ChangeRule
+from dbt_covenant.contract.constraints import CONSTRAINT_KEYS
 from dbt_covenant.contract.model import (
     Calendar,
     Contract,
@@ -89,6 +91,13 @@ _SEVERITY = _promise(lambda new, old: bool(new == "error"))
 _MORE, _FEWER = _set(set.__gt__), _set(set.__lt__)
 # The key is compared by code of its own, or holds a part that has a table here.
 APART: Judge = _always("")
+_BY_CHANGE_RULE: Mapping[ChangeRule, Judge] = {
+    "higher is stricter": _HIGHER,
+    "lower is stricter": _LOWER,
+    "not comparable": _EXACT,
+    "required": _always("required-changed"),
+    "compared apart": APART,
+}
 
 JUDGES: Mapping[type[Part], Mapping[str, Judge]] = {
     Contract: {
@@ -111,15 +120,12 @@ JUDGES: Mapping[type[Part], Mapping[str, Judge]] = {
         "retention": _EXACT,
     },
     Field: {
-        **dict.fromkeys(("name", "enum", "members", "drift", "deprecated"), APART),
+        **dict.fromkeys(("name", "members", "deprecated"), APART),
         **dict.fromkeys(("description", "classification", "lawful_basis", "approved_by", "may_leave_region"), _WORDING),
         **{key: _first(key) for key in ("meaning", "unit", "timezone")},
-        **dict.fromkeys(("unique", "not_future", "min"), _HIGHER),
-        **dict.fromkeys(("max", "max_null_rate"), _LOWER),
-        **dict.fromkeys(("pattern", "references"), _EXACT),
+        **{name: _BY_CHANGE_RULE[key.on_change] for name, key in CONSTRAINT_KEYS.items()},
         "type": _type,
         "from_": _always("source-changed"),
-        "required": _always("required-changed"),
         "default": _always("default-changed"),
         "severity": _SEVERITY,
         "basis": _promise(lambda new, old: bool(new == "intended")),

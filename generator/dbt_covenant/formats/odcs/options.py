@@ -2,6 +2,7 @@
 
 import datetime as dt
 
+from dbt_covenant.contract.constraints import CONSTRAINT_KEYS
 from dbt_covenant.contract.times import parse_date
 from dbt_covenant.contract.types import FLOATS, INTEGERS, NUMBERS
 from dbt_covenant.contract.values import parse_integer
@@ -10,11 +11,17 @@ from dbt_covenant.formats.odcs.conditions import literals
 from dbt_covenant.formats.odcs.source import Node
 
 _UUID = "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
+# Our key for each option that has one.
+OPTION_KEYS = {key.odcs_option: name for name, key in CONSTRAINT_KEYS.items() if key.odcs_option}
+# These are read together with their exclusive forms.
+_BOUNDS = ("minimum", "maximum")
 
 
 def read_options(column: Column) -> None:
     options, kind = column.node["logicalTypeOptions"], column.type.kind
-    column.field.copy("pattern", options["pattern"])
+    for option, key in OPTION_KEYS.items():
+        if option not in _BOUNDS:
+            column.field.copy(key, options[option])
     _bound(column, "min", options["minimum"], options["exclusiveMinimum"])
     _bound(column, "max", options["maximum"], options["exclusiveMaximum"])
     for key, what, sign in (("minLength", "min_length", ">="), ("maxLength", "max_length", "<=")):

@@ -5,13 +5,14 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import NamedTuple
 
+from dbt_covenant.contract.constraints import CONSTRAINT_KEYS
 from dbt_covenant.contract.values import parse_number
 from dbt_covenant.formats.odcs.column import Column, find
 from dbt_covenant.formats.odcs.conditions import add_rule, literals, rule_in
 from dbt_covenant.formats.odcs.draft import Draft, own_keys
 from dbt_covenant.formats.odcs.source import Node
 
-_BLOCKING = {"required", "unique", "enum", "min", "max", "pattern", "max_null_rate", "references", "members"}
+_BLOCKING = {*CONSTRAINT_KEYS, "members"}
 _NONE_ALLOWED = "only a rule that allows no such row is tested"
 
 

@@ -7,6 +7,7 @@ from dbt_covenant.contract.odcs_origin import OWN
 from dbt_covenant.contract.plain import duration, percent, plain
 from dbt_covenant.contract.types import FLOATS, INTEGERS, DataType
 from dbt_covenant.formats.odcs.conditions import counting_query, rule_in
+from dbt_covenant.formats.odcs.options import OPTION_KEYS
 from dbt_covenant.formats.odcs.relationships import SHORTHAND
 
 API_VERSION = "v3.1.0"
@@ -127,7 +128,7 @@ def _property(field: Field, rest: Keys, grain: tuple[str, ...] | None = None) ->
     if grain and field.name in grain:
         written |= {"primaryKey": True, "primaryKeyPosition": grain.index(field.name) + 1}
     written |= _move(rest, classification="classification")
-    options = written.pop("logicalTypeOptions", {}) | _move(rest, minimum="min", maximum="max", pattern="pattern")
+    options = written.pop("logicalTypeOptions", {}) | _move(rest, **OPTION_KEYS)
     if field.type.kind.startswith("timestamp"):
         options |= _move(rest, defaultTimezone="timezone")
     written["logicalTypeOptions"] = options

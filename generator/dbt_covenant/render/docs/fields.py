@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from dbt_covenant.contract import wording
+from dbt_covenant.contract.constraints import stated_constraints
 from dbt_covenant.contract.model import Field
-from dbt_covenant.render import wording
 from dbt_covenant.render.docs.markdown import inline, paragraphs, table, verbatim
 
 
@@ -43,13 +44,7 @@ def _unit(field: Field) -> str:
 
 
 def _values(field: Field) -> str:
-    facts = [
-        wording.bounds(field.min, field.max),
-        field.pattern and f"matching {field.pattern}",
-        field.references and f"those of {field.references}",
-    ]
-    if field.enum:
-        facts.insert(0, f"one of {len(field.enum)}" if field.is_personal else wording.listed(field.enum, most=200))
+    facts = [constraint.summary(field) for constraint in stated_constraints(field) if constraint.summary]
     if field.default is not None and not field.is_personal:
         facts.append(f"{wording.plain(field.default)} where the source has none")
     return "; ".join(filter(None, facts))

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
-from dbt_covenant.render.wording import embeddable
+from dbt_covenant.render.meta import escape_script_end
 
 # An address becomes a link up to the next space, and would keep any backslash. An underscore inside a word is plain.
 _SPECIAL = re.compile(
@@ -32,7 +32,7 @@ def inline(words: str) -> str:
 
 def verbatim(words: str) -> str:
     """A paragraph that reads the same rendered or not, as a column's description must: dbt docs show it both ways."""
-    words = embeddable(words.strip())
+    words = escape_script_end(words.strip())
     return textwrap.indent(words, "    ") if _MARKUP.search(words) else words
 
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from dbt_covenant.contract import wording
 from dbt_covenant.contract.model import Consumer, Contract
 from dbt_covenant.project.project import Project
-from dbt_covenant.render import wording
 from dbt_covenant.render.boundaries import crossings
 from dbt_covenant.render.docs import links
 from dbt_covenant.render.docs.fields import field_table

@@ -47,13 +47,18 @@ def _checked(publication: Publication) -> Iterator[tuple[str, str]]:
     # Most fields are required, and a row for each would bury the other promises.
     required: dict[str, list[str]] = {}
     for check, enforcer in checks:
-        if check.builtin == "not_null" and check.column:
+        if _is_not_null(check) and check.column:
             required.setdefault(enforcer, []).append(check.column.name)
     for enforcer, names in required.items():
         yield f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} never NULL", enforcer
     for check, enforcer in checks:
-        if check.builtin != "not_null":
+        if not _is_not_null(check):
             yield _promise(contract, check), enforcer
+
+
+def _is_not_null(check: Check) -> bool:
+    """Whether it is the `required` of a field itself, rather than of a member."""
+    return check.rule == "required" and not check.label
 
 
 def _promise(contract: Contract, check: Check) -> str:
@@ -66,7 +71,7 @@ def _promise(contract: Contract, check: Check) -> str:
 def _enforcer(contract: Contract, check: Check, late: bool) -> str:
     if not contract.is_built:
         # A file of payloads has no earlier builds and no other table.
-        if check.needs or ("within" in check.arguments and "column" not in check.arguments):
+        if check.needs or (check.scope == "table" and "within" in check.arguments):
             return DOCUMENTED
         return "`contracts validate`" + (", as a warning" if check.severity == "warning" else "")
     if check.severity == "warning":

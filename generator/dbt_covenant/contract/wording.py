@@ -1,7 +1,6 @@
 """Values of a contract in plain words."""
 
 import datetime as dt
-import re
 from collections.abc import Iterable
 from decimal import Decimal
 
@@ -9,11 +8,6 @@ from dbt_covenant.contract.model import Calendar
 from dbt_covenant.findings import Value
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-
-
-def embeddable(words: str) -> str:
-    """`dbt docs generate --static` pastes the manifest into a script element. A zero-width space keeps words in it."""
-    return re.sub(r"(?i)<(?=/script|!--)", "<\u200b", words)
 
 
 def percent(share: Decimal) -> str:

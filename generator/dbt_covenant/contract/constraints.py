@@ -1,0 +1,217 @@
+"""Every constraint that a field can have, declared once.
+
+The reader, the editor's schema, the checks, dbt docs, `diff`, `validate` and the ODCS and JSON Schema formats all
+follow these declarations. A new constraint is an attribute of `Field` and an entry of `CONSTRAINTS`.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from dbt_covenant.contract import wording
+from dbt_covenant.contract.constraint import (
+    Constraint,
+    ConstraintKey,
+    Contradiction,
+    SqlWriter,
+    TypeFamily,
+    ValueTest,
+    is_stated,
+)
+from dbt_covenant.contract.document import shown
+from dbt_covenant.contract.model import Field
+from dbt_covenant.contract.types import INSTANTS, NUMBERS, DataType
+from dbt_covenant.findings import Value
+
+# Stands for the time of the build in a condition. The package replaces it with a literal.
+NOW = "__now__"
+
+STRINGS = TypeFamily(("string",), "a string")
+ORDERED = TypeFamily((*NUMBERS, *INSTANTS, "time"), "a number, a date or a time")
+WRITABLE = TypeFamily((*ORDERED.kinds, "string", "boolean"), "text, a number, a boolean, a date or a time")
+
+
+def not_among(sql: str, values: Iterable[Value], data_type: DataType, engine: SqlWriter) -> str:
+    return f"{sql} not in ({', '.join(engine.literal(value, data_type) for value in sorted(values))})"
+
+
+def check_order(keys: Mapping[str, Any], lower: str = "min", upper: str = "max") -> Contradiction | None:
+    low, high = keys.get(lower), keys.get(upper)
+    if low is None or high is None or low <= high:
+        return None
+    return Contradiction(lower, f"`{lower}` is {low}, which is above the `{upper}` of {high}", "Swap or correct them.")
+
+
+def _summarise_enum(field: Field) -> str:
+    values = field.enum or ()
+    return f"one of {len(values)}" if field.is_personal else wording.listed(values, most=200)
+
+
+def _check_default_in_enum(keys: Mapping[str, Any]) -> Contradiction | None:
+    default, enum = keys["default"], keys.get("enum")
+    if not enum or None in enum or default in enum:
+        return None
+    return Contradiction(
+        "default", f"the default {shown(default)} is not in `enum`", "Add it there, or choose another."
+    )
+
+
+def _out_of_range(field: Field, sql: str, engine: SqlWriter) -> str:
+    limits = (("<", field.min), (">", field.max))
+    outside = [f"{sql} {sign} {engine.literal(limit, field.type)}" for sign, limit in limits if limit is not None]
+    if field.type.kind in engine.kinds_with_nan:
+        outside.append(engine.is_nan.format(sql))
+    return " or ".join(outside)
+
+
+def _check_default_in_range(keys: Mapping[str, Any]) -> Contradiction | None:
+    default, low, high = keys["default"], keys.get("min"), keys.get("max")
+    if low is not None and default < low:
+        return Contradiction("default", f"the default {shown(default)} is below the `min` of {low}", "Choose another.")
+    if high is not None and default > high:
+        return Contradiction("default", f"the default {shown(default)} is above the `max` of {high}", "Choose another.")
+    return None
+
+
+def _cast_to_text(field: Field, sql: str, engine: SqlWriter) -> str:
+    # In place, a string may be stored as a UUID or an enum, which functions on text do not take.
+    return f"cast({sql} as {engine.type(field.type)})"
+
+
+def _unmatched(field: Field, sql: str, engine: SqlWriter) -> str:
+    return f"not ({engine.matches.format(_cast_to_text(field, sql, engine), engine.pattern(field.pattern or ''))})"
+
+
+# A field's checks are generated, and its docs are worded, in this order.
+CONSTRAINTS = (
+    Constraint(
+        "required",
+        keys=(
+            ConstraintKey(
+                "required",
+                "Never NULL.",
+                on_change="required",
+                synonyms="nullable not_null notnull optional mandatory is_nullable mode",
+            ),
+        ),
+        value_test=ValueTest(
+            promise=lambda field: "is never NULL",
+            violation=lambda field, sql, engine: f"{sql} is null",
+            shows_value=False,
+        ),
+    ),
+    Constraint(
+        "unique",
+        keys=(
+            ConstraintKey(
+                "unique", "No value occurs twice.", on_change="higher is stricter", synonyms="primary_key primarykey pk"
+            ),
+        ),
+    ),
+    Constraint(
+        "enum",
+        keys=(
+            ConstraintKey(
+                "enum",
+                "The only values that occur, NULL aside.",
+                on_change="compared apart",
+                synonyms="allowed allowed_values accepted_values valid_values validvalues values choices options isin",
+            ),
+        ),
+        fits=WRITABLE,
+        value_test=ValueTest(
+            promise=lambda field: f"is one of {wording.listed(field.enum or ())}",
+            violation=lambda field, sql, engine: not_among(sql, field.enum or (), field.type, engine),
+        ),
+        summary=_summarise_enum,
+        check_default=_check_default_in_enum,
+    ),
+    Constraint(
+        "range",
+        keys=(
+            ConstraintKey(
+                "min",
+                "The lowest value, inclusive, of a number, date or time.",
+                on_change="higher is stricter",
+                synonyms="minimum min_value gte ge min_rows",
+                is_typed_bound=True,
+                odcs_option="minimum",
+                json_keyword="minimum",
+            ),
+            ConstraintKey(
+                "max",
+                "The highest value, inclusive, of a number, date or time.",
+                on_change="lower is stricter",
+                synonyms="maximum max_value lte le max_rows",
+                is_typed_bound=True,
+                odcs_option="maximum",
+                json_keyword="maximum",
+            ),
+        ),
+        fits=ORDERED,
+        value_test=ValueTest(
+            promise=lambda field: f"is {wording.bounds(field.min, field.max)}", violation=_out_of_range
+        ),
+        summary=lambda field: wording.bounds(field.min, field.max),
+        check_keys=check_order,
+        check_default=_check_default_in_range,
+    ),
+    Constraint(
+        "pattern",
+        keys=(
+            ConstraintKey(
+                "pattern",
+                "A regular expression that a string matches.",
+                on_change="not comparable",
+                synonyms="regex regexp format matches",
+                odcs_option="pattern",
+                json_keyword="pattern",
+            ),
+        ),
+        fits=STRINGS,
+        value_test=ValueTest(promise=lambda field: f"matches {field.pattern}", violation=_unmatched),
+        summary=lambda field: f"matching {field.pattern}" if field.pattern else "",
+    ),
+    Constraint(
+        "not_future",
+        keys=(
+            ConstraintKey(
+                "not_future", "No date or timestamp lies after the time of the build.", on_change="higher is stricter"
+            ),
+        ),
+        fits=TypeFamily(INSTANTS, "a date or a timestamp"),
+        value_test=ValueTest(
+            promise=lambda field: "is not in the future", violation=lambda field, sql, engine: f"{sql} > {NOW}"
+        ),
+    ),
+    Constraint(
+        "null_rate",
+        keys=(
+            ConstraintKey("max_null_rate", "The largest share of rows that are NULL.", on_change="lower is stricter"),
+        ),
+    ),
+    Constraint(
+        "drift",
+        keys=(ConstraintKey("drift", "How far a number's median may move.", on_change="compared apart"),),
+        fits=TypeFamily(NUMBERS, "a number"),
+    ),
+    Constraint(
+        "references",
+        keys=(
+            ConstraintKey(
+                "references",
+                "`contract.field`, in which every value exists.",
+                on_change="not comparable",
+                synonyms="foreign_key relationships fk",
+            ),
+        ),
+        summary=lambda field: f"those of {field.references}",
+    ),
+)
+CONSTRAINT_KEYS = {key.name: key for constraint in CONSTRAINTS for key in constraint.keys}
+_BY_KEY = {key.name: constraint for constraint in CONSTRAINTS for key in constraint.keys}
+
+
+def stated_constraints(field: Field) -> list[Constraint]:
+    # This runs for every field of every contract, so it looks at each key just once.
+    stated = {each.rule: each for name, each in _BY_KEY.items() if is_stated(getattr(field, name))}
+    return list(stated.values())
