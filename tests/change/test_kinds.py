@@ -24,6 +24,7 @@ RICH = edited(
         "fields.rate": {"type": "decimal(8,2)", "max": 9, "max_null_rate": "5%", "drift": {"median_within": "50%"}},
         "fields.lines": {"type": "array<struct<sku string, n int>>", "members": [{"name": "n", "min": 1}]},
         "fields.old": {"type": "string", "deprecated": {"sunset": "2027-01-01", "replaced_by": "memo", "parity": True}},
+        "fields.code": {"type": "string", "min_length": 2, "max_length": 5},
         "fields.seen_at": {"type": "timestamp"},
         "rules": [{"name": "positive", "assert": "amount > 0", "where": "method = 'card'"}],
         "freshness.lag": {"since": "seen_at", "p95": "15m"},
@@ -83,7 +84,8 @@ EDITS = [
             "rules.more": {"assert": "true"}, "rules.positive.where": None, "prohibited": ["email"],
             "freshness.by": "05:00", "freshness.max_age": "2h", "freshness.lag.p95": "5m", "volume.within": "10%",
             "volume.min": 1, "calendar.days": "all", "policy.notice_days": 60, "retention": "1 year",
-            "delivery.ordering": "by key",
+            "delivery.ordering": "by key", "fields.memo.max_length": 0, "fields.memo.min_length": 1,
+            "fields.code.min_length": 3, "fields.code.max_length": 4,
         }.items()
     ],
     *[

@@ -13,7 +13,7 @@ grain: [trip_id]
 fields:
   - {name: trip_id, type: bigint, required: true, unique: true}
   - {name: rider_id, type: bigint, references: riders.rider_id, classification: personal, lawful_basis: contract}
-  - {name: state, type: string, enum: [done, lost], default: done, basis: observed, approved_by: legal}
+  - {name: state, type: string, enum: [done, lost], default: done, min_length: 2, max_length: 8, basis: observed, approved_by: legal}
   - {name: code, type: string, pattern: "^[A-Z]+$", max_null_rate: 95%, severity: warn, may_leave_region: false}
   - name: fare
     type: decimal(9,2)

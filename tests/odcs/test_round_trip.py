@@ -72,6 +72,8 @@ class Dice(random.Random):
             keys |= self.some(enum=[values, values[::-1], values[-1:]], **({} if depth else {"default": values[-1:]}))
         if values and type not in ("string", "boolean"):
             keys |= self.some(min=values[:1], max=values[-1:])
+        if type == "string":
+            keys |= self.some(min_length=[0, 1], max_length=[1, 40])
         return type, keys | (self.some(pattern=["^\\d+ $", "'"]) if type == "string" else {})
 
     def container(self, keys, depth):

@@ -81,6 +81,34 @@ def _unmatched(field: Field, sql: str, engine: SqlWriter) -> str:
     return f"not ({engine.matches.format(_cast_to_text(field, sql, engine), engine.pattern(field.pattern or ''))})"
 
 
+def _describe_length(field: Field) -> str:
+    last = field.min_length if field.max_length is None else field.max_length
+    count = (
+        f"exactly {last}"
+        if field.min_length == field.max_length
+        else wording.bounds(field.min_length, field.max_length)
+    )
+    return f"{count} {'character' if last == 1 else 'characters'} long"
+
+
+def _wrong_length(field: Field, sql: str, engine: SqlWriter) -> str:
+    # On text, every engine's `length` counts code points rather than bytes.
+    length = f"length({_cast_to_text(field, sql, engine)})"
+    limits = (("<", field.min_length), (">", field.max_length))
+    return " or ".join(f"{length} {sign} {limit}" for sign, limit in limits if limit is not None)
+
+
+def _check_default_length(keys: Mapping[str, Any]) -> Contradiction | None:
+    default, low, high = keys["default"], keys.get("min_length"), keys.get("max_length")
+    if low is not None and len(default) < low:
+        message = f"the default {shown(default)} is shorter than the `min_length` of {low}"
+    elif high is not None and len(default) > high:
+        message = f"the default {shown(default)} is longer than the `max_length` of {high}"
+    else:
+        return None
+    return Contradiction("default", message, "Choose another.")
+
+
 # A field's checks are generated, and its docs are worded, in this order.
 CONSTRAINTS = (
     Constraint(
@@ -170,6 +198,32 @@ CONSTRAINTS = (
         fits=STRINGS,
         value_test=ValueTest(promise=lambda field: f"matches {field.pattern}", violation=_unmatched),
         summary=lambda field: f"matching {field.pattern}" if field.pattern else "",
+    ),
+    Constraint(
+        "length",
+        keys=(
+            ConstraintKey(
+                "min_length",
+                "The fewest characters in a string.",
+                on_change="higher is stricter",
+                synonyms="minlength min_len minimum_length",
+                odcs_option="minLength",
+                json_keyword="minLength",
+            ),
+            ConstraintKey(
+                "max_length",
+                "The most characters in a string.",
+                on_change="lower is stricter",
+                synonyms="maxlength max_len maximum_length length size",
+                odcs_option="maxLength",
+                json_keyword="maxLength",
+            ),
+        ),
+        fits=STRINGS,
+        value_test=ValueTest(promise=lambda field: f"is {_describe_length(field)}", violation=_wrong_length),
+        summary=_describe_length,
+        check_keys=lambda keys: check_order(keys, "min_length", "max_length"),
+        check_default=_check_default_length,
     ),
     Constraint(
         "not_future",

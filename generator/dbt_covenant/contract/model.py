@@ -121,6 +121,8 @@ class Field(Part):
     min: Value | None = None
     max: Value | None = None
     pattern: Annotated[str, "pattern"] | None = None
+    min_length: int | None = None
+    max_length: int | None = None
     default: Value | None = None
     max_null_rate: Decimal | None = None
     not_future: bool = False

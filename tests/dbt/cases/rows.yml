@@ -265,3 +265,21 @@ personal_member:
   good: [{holder: ann}]
   bad: [{holder: SECRET}, null]
   breaks: pattern
+length:
+  fields: {x: {type: string, min_length: 2, max_length: 3}}
+  good: [ab, abc, "äöü", "日本語", "🙂🙂🙂", "a ", null]
+  bad: [a, abcd, "🙂", "abc "]
+  breaks: length
+  seen: 4 rows
+length_of_empty_text:
+  fields: {x: {type: string, min_length: 1}}
+  good: [" ", null]
+  bad: [""]
+  breaks: length
+  seen: 1 row
+length_of_items:
+  fields: {x: {type: array<string>, members: {max_length: 2}}}
+  good: [["éé", ""], [], null]
+  bad: [[ab, abc]]
+  breaks: length
+  seen: 1 row

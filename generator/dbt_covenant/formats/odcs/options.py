@@ -8,6 +8,7 @@ from dbt_covenant.contract.types import FLOATS, INTEGERS, NUMBERS
 from dbt_covenant.contract.values import parse_integer
 from dbt_covenant.formats.odcs.column import Column
 from dbt_covenant.formats.odcs.conditions import literals
+from dbt_covenant.formats.odcs.draft import own_keys
 from dbt_covenant.formats.odcs.source import Node
 
 _UUID = "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
@@ -15,18 +16,22 @@ _UUID = "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
 OPTION_KEYS = {key.odcs_option: name for name, key in CONSTRAINT_KEYS.items() if key.odcs_option}
 # These are read together with their exclusive forms.
 _BOUNDS = ("minimum", "maximum")
+# Each is read as a row rule, which keeps the name of its test, unless the property also has our own key for it.
+ROW_RULE_OPTIONS = {"minLength": ">=", "maxLength": "<="}
 
 
 def read_options(column: Column) -> None:
     options, kind = column.node["logicalTypeOptions"], column.type.kind
     for option, key in OPTION_KEYS.items():
-        if option not in _BOUNDS:
+        if option not in _BOUNDS and (option not in ROW_RULE_OPTIONS or own_keys(column.node)[key]):
             column.field.copy(key, options[option])
     _bound(column, "min", options["minimum"], options["exclusiveMinimum"])
     _bound(column, "max", options["maximum"], options["exclusiveMaximum"])
-    for key, what, sign in (("minLength", "min_length", ">="), ("maxLength", "max_length", "<=")):
-        if kind == "string" and options[key].text.isdecimal() and (options[key].take().text, sign) != ("0", ">="):
-            column.condition(options[key], what, f"length(@) {sign} {options[key].text}")
+    for option, sign in ROW_RULE_OPTIONS.items():
+        limit, key = options[option], OPTION_KEYS[option]
+        is_row_rule = kind == "string" and limit.text.isdecimal() and key not in column.field
+        if is_row_rule and (limit.take().text, sign) != ("0", ">="):
+            column.condition(limit, key, f"length(@) {sign} {limit.text}")
     step = literals([options["multipleOf"].text], column.type) if kind in NUMBERS and kind not in FLOATS else None
     if step and step != "0":
         column.condition(options["multipleOf"].take(), "multiple_of", f"mod(@, {step}) = 0")

@@ -7,7 +7,7 @@ from dbt_covenant.contract.odcs_origin import OWN
 from dbt_covenant.contract.plain import duration, percent, plain
 from dbt_covenant.contract.types import FLOATS, INTEGERS, DataType
 from dbt_covenant.formats.odcs.conditions import counting_query, rule_in
-from dbt_covenant.formats.odcs.options import OPTION_KEYS
+from dbt_covenant.formats.odcs.options import OPTION_KEYS, ROW_RULE_OPTIONS
 from dbt_covenant.formats.odcs.relationships import SHORTHAND
 
 API_VERSION = "v3.1.0"
@@ -129,6 +129,8 @@ def _property(field: Field, rest: Keys, grain: tuple[str, ...] | None = None) ->
         written |= {"primaryKey": True, "primaryKeyPosition": grain.index(field.name) + 1}
     written |= _move(rest, classification="classification")
     options = written.pop("logicalTypeOptions", {}) | _move(rest, **OPTION_KEYS)
+    # These are written twice: as options for other tools, and as our own keys so that they are read back as keys.
+    rest |= {OPTION_KEYS[option]: options[option] for option in ROW_RULE_OPTIONS if option in options}
     if field.type.kind.startswith("timestamp"):
         options |= _move(rest, defaultTimezone="timezone")
     written["logicalTypeOptions"] = options
