@@ -5,7 +5,7 @@ import yaml
 
 from dbt_covenant.contract.settings import read_settings
 from dbt_covenant.formats.reader import read_contracts
-from dbt_covenant.rules.lint import lint
+from dbt_covenant.rules.lint import LintContext, run_lint_rules
 
 BASE = yaml.safe_load("{contract: trips, version: 1, owner: fleet, from: ref('stg'), fields: [{name: id, type: int}]}")
 
@@ -18,7 +18,8 @@ def findings(*changes, settings="", **options):
         read, faults = read_contracts(f"{number}.yml", text.encode())
         assert faults == []
         contracts += read
-    return lint(contracts, read_settings("covenant.yml", settings.encode())[0], dt.date(2030, 6, 1), **options)
+    settings, _ = read_settings("covenant.yml", settings.encode())
+    return run_lint_rules(LintContext(contracts, settings, dt.date(2030, 6, 1), **options))
 
 
 def fired(*changes, **options):

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from dbt_covenant.contract.settings import read_settings
 from dbt_covenant.findings import Place
-from dbt_covenant.rules.reference import reference
+from dbt_covenant.rules.reference import render_reference
 from dbt_covenant.rules.registry import all_rules, apply_severities
 
 
@@ -13,7 +13,7 @@ def graded(severities, *rules):
 
 def test_the_page_is_current():
     page = (Path(__file__).parents[2] / "docs/rules.md").read_text(encoding="utf-8")
-    assert page == reference(), "run: python -m dbt_covenant.rules.reference > docs/rules.md"
+    assert page == render_reference(), "run: python -m dbt_covenant.rules.reference > docs/rules.md"
 
 
 def test_severities():

@@ -29,7 +29,7 @@ class Damage(NamedTuple):
 
 class Review:
     def __init__(self, base: Base, scanner: Scanner, today: dt.date) -> None:
-        self.base, self.today = base, today
+        self.base, self.base_name, self.today = base, base.name, today
         self.working, self.before = base.working, base.project_at(base.commit)
         self.settings = self.before.settings
         self.damage: list[Damage] = []

@@ -27,8 +27,8 @@ _LONGEST_VALUE = 40
 def propose_fields(draft: ContractDraft) -> None:
     """Completes fields that have only a name and a type, and proposes the grain."""
     contract = draft.contract()
-    named_personal = {finding.field for finding in personal.check(contract, ())}
-    measured = {finding.field for finding in units.check(contract)}
+    named_personal = {field.names[0] for field in personal.find_unclassified_fields(contract)}
+    measured = {field.names[0] for field, _ in units.find_unitless_fields(contract)}
     for field, typed in zip(draft.fields, contract.fields, strict=True):
         if description := draft.profile.find_docs(field.column).description.strip():
             field.propose("description", description)

@@ -19,7 +19,7 @@ severities: {unit-missing: warning, unclassified-personal: off}
 """
 
 
-def reference() -> str:
+def render_reference() -> str:
     rules = all_rules().values()
     rows = (f"| [`{rule.name}`](#{rule.name}) | {rule.severity} | {rule.summary} |\n" for rule in rules)
     entries = (f"\n## {r.name}\n\n{r.summary}\n\n**Why.** {r.reason}\n\n**Remedy.** {r.remedy}\n" for r in rules)
@@ -27,4 +27,4 @@ def reference() -> str:
 
 
 if __name__ == "__main__":
-    print(reference(), end="")
+    print(render_reference(), end="")

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from dbt_covenant.analysis.changes.pairs import Pair
 from dbt_covenant.analysis.readers import Reader
 from dbt_covenant.analysis.review import Review, later
-from dbt_covenant.rules.change.notices import affected, served_on
-from dbt_covenant.rules.change.wording import described
-from dbt_covenant.rules.consumer.wording import listed
+from dbt_covenant.rules.change.notices import find_affected_readers, find_notice_end
+from dbt_covenant.rules.change.wording import describe_change
+from dbt_covenant.rules.consumer.wording import list_values
 from dbt_covenant.wording import escape_markdown
 
 
@@ -31,7 +31,7 @@ def write_announcement(review: Review) -> str:
     pairs = [pair for pair in review.pairs if pair.changes]
     rows = [
         f"| {escape_markdown(describe_versions(pair))} | {each.level} | {each.name} "
-        f"| {_escape_sentence(described(each))} |"
+        f"| {_escape_sentence(describe_change(each))} |"
         for pair in pairs
         for each in pair.changes
     ]
@@ -65,7 +65,7 @@ def _list_items(review: Review, pair: Pair) -> Iterator[_AnnouncedChange]:
     old, new, policy, today = pair.old, pair.new, review.policy(pair), review.today
     if new and pair.beside:
         plan = f" See {new.migration.plan}." if new.migration and new.migration.plan else ""
-        differences = "; ".join(map(described, pair.differences)) or "nothing breaks"
+        differences = "; ".join(map(describe_change, pair.differences)) or "nothing breaks"
         yield _AnnouncedChange(
             f"{new.version} stands beside {pair.beside.version}: {differences}.{plan}", "", (), today, ""
         )
@@ -74,7 +74,7 @@ def _list_items(review: Review, pair: Pair) -> Iterator[_AnnouncedChange]:
     for notice in (each for each in new.notices if each not in old.notices) if new else ():
         subject = f"`{notice.field}`" if notice.field else old.name
         what = notice.summary or f"{subject} will change."
-        what += f" Values: {listed(notice.values)}." if notice.values else ""
+        what += f" Values: {list_values(notice.values)}." if notice.values else ""
         readers = review.readers.of(pair, [notice.field] if notice.field else [])
         date = max(notice.effective, later(today, policy.notice_days))
         yield _AnnouncedChange(what, f"be ready for the change to {subject}", readers, date, "makes the change")
@@ -87,15 +87,21 @@ def _list_items(review: Review, pair: Pair) -> Iterator[_AnnouncedChange]:
                 action = f"move from {subject} to `{heir}`" if heir else f"stop reading {subject}"
                 date = max(sunset, later(today, policy.breaking_days)) if "deprecated" in change.name else sunset
                 what = f"{subject} is deprecated, and can go from {date}."
-                yield _AnnouncedChange(what, action, affected(review, pair, change), date, f"removes {subject}")
+                yield _AnnouncedChange(
+                    what, action, find_affected_readers(review, pair, change), date, f"removes {subject}"
+                )
         elif change.level != "safe":
-            readers, date = affected(review, pair, change), today
+            readers, date = find_affected_readers(review, pair, change), today
             if readers and change.level == "notice":
-                date = served_on(review, pair, change) or later(today, policy.notice_days)
+                date = find_notice_end(review, pair, change) or later(today, policy.notice_days)
             action = (
-                f"handle {listed(change.values)}" if change.name == "enum-value-added" else f"adapt to `{change.key}`"
+                f"handle {list_values(change.values)}"
+                if change.name == "enum-value-added"
+                else f"adapt to `{change.key}`"
             )
-            yield _AnnouncedChange(f"{described(change)}.", action, readers, max(date, today), "merges this change")
+            yield _AnnouncedChange(
+                f"{describe_change(change)}.", action, readers, max(date, today), "merges this change"
+            )
 
 
 def _escape_sentence(sentence: str) -> str:

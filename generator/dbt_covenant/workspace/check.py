@@ -6,7 +6,7 @@ from dbt_covenant.findings import CannotCheck, Finding
 from dbt_covenant.project.base import NoBase, find_base
 from dbt_covenant.workspace.diff import judge_changes, report_missing_base
 from dbt_covenant.workspace.generate import compare_generated_files
-from dbt_covenant.workspace.lint import run_lint_rules
+from dbt_covenant.workspace.lint import judge_contracts
 from dbt_covenant.workspace.result import CommandResult
 from dbt_covenant.workspace.scan import judge_scan
 from dbt_covenant.workspace.validate import validate_examples
@@ -23,7 +23,7 @@ def check_project(workspace: Workspace, against: str | None = None) -> CommandRe
             raise CannotCheck(f"there is no base to compare with: {missing}") from None
         require_contracts_dir(project)
         changed = report_missing_base(missing)
-    linted = run_lint_rules(workspace)
+    linted = judge_contracts(workspace)
     # The difference is for `generate --check` to show: here it would bury the findings.
     generated = (
         replace(compare_generated_files(project, linted), diff="") if project.is_dbt_project else CommandResult()

@@ -5,8 +5,8 @@ from contextlib import closing
 from dbt_covenant.analysis.review import Review
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.project.base import UNSHALLOW, Base, NoBase, find_base
-from dbt_covenant.rules.change import judge
-from dbt_covenant.rules.change.wording import described
+from dbt_covenant.rules.change import run_change_rules
+from dbt_covenant.rules.change.wording import describe_change
 from dbt_covenant.wording import format_count
 from dbt_covenant.workspace.announcement import describe_versions, write_announcement
 from dbt_covenant.workspace.result import CommandResult
@@ -35,7 +35,7 @@ def judge_changes(workspace: Workspace, base: Base) -> CommandResult:
         review = Review(base, workspace.scanner, workspace.today)
         if not review.pairs and not (base.working.root / base.working.contracts_dir).is_dir():
             raise CannotCheck(f"no {base.working.contracts_dir}/ folder in {base.working.root}, nor on {base.name}")
-        findings, markdown = judge(review), write_announcement(review)
+        findings, markdown = run_change_rules(review), write_announcement(review)
     changes = [
         {
             "contract": pair.contract.name,
@@ -45,7 +45,7 @@ def judge_changes(workspace: Workspace, base: Base) -> CommandResult:
             "major": pair.contract.major,
             "key": each.key,
             "values": each.values,
-            "description": described(each),
+            "description": describe_change(each),
         }
         for pair in review.pairs
         for each in pair.changes
@@ -56,9 +56,11 @@ def judge_changes(workspace: Workspace, base: Base) -> CommandResult:
         lines.append(
             describe_versions(pair) + (f" (a {pair.old.status} changes freely)" if pair.old and is_free else "")
         )
-        lines += [f"  {each.level:<8}  {each.name}: {described(each)}" for each in pair.changes]
+        lines += [f"  {each.level:<8}  {each.name}: {describe_change(each)}" for each in pair.changes]
         lines += [
-            f"  {'':<8}  against {pair.beside.version}, {described(each)}" for each in pair.differences if pair.beside
+            f"  {'':<8}  against {pair.beside.version}, {describe_change(each)}"
+            for each in pair.differences
+            if pair.beside
         ]
     notes = [f"Not checked in this shallow clone: {what}. Run: {UNSHALLOW}" for what in review.unchecked]
     summary = f"Compared {format_count(len(review.pairs), 'contract')} with {base.name} ({base.commit[:7]})"

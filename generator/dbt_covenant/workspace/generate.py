@@ -6,28 +6,24 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from dbt_covenant.contract.model import Contract, Upstream
-from dbt_covenant.findings import CannotCheck, Finding, Place
+from dbt_covenant.findings import CannotCheck
 from dbt_covenant.project import generated, vendor
 from dbt_covenant.project.packages import packages_file
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.upstream import own_upstreams, package_upstreams
 from dbt_covenant.render.files import render
-from dbt_covenant.rules.generation import GENERATED_STALE, PACKAGE_OUTDATED, UNKNOWN_UPSTREAM
-from dbt_covenant.rules.registry import apply_severities
+from dbt_covenant.rules.generation import (
+    GENERATION,
+    PACKAGE_OUTDATED,
+    GenerationContext,
+    PackageCopy,
+)
+from dbt_covenant.rules.registry import apply_severities, find_rule
 from dbt_covenant.wording import format_count
 from dbt_covenant.workspace.adapter import find_unknown_adapter, refuse_unknown_adapter, soften_for_current_files
-from dbt_covenant.workspace.conflicts import conflict_findings
-from dbt_covenant.workspace.lint import run_lint_rules
+from dbt_covenant.workspace.lint import judge_contracts
 from dbt_covenant.workspace.result import CommandResult
 from dbt_covenant.workspace.workspace import Workspace, require_contracts_dir, require_dbt_project
-
-# With one of these, the output would be wrong or would publish what it must not. Other rules are policy, for `lint`.
-_STOPPING = ("invalid-contract", "name-collision", "prohibited-field", "unknown-reference", "not-enforced")
-_STALE = {
-    "create": "the contracts call for this file, and it is missing",
-    "update": "this file no longer matches the contracts",
-    "delete": "no contract calls for this file any more",
-}
 
 
 def generate_files(workspace: Workspace, check: bool = False) -> CommandResult:
@@ -35,34 +31,29 @@ def generate_files(workspace: Workspace, check: bool = False) -> CommandResult:
     project = workspace.project
     require_dbt_project(project)
     require_contracts_dir(project)
-    linted = run_lint_rules(workspace)
+    linted = judge_contracts(workspace)
     return compare_generated_files(project, linted) if check else _write_files(project, linted)
 
 
 def compare_generated_files(project: Project, linted: CommandResult) -> CommandResult:
-    """`generate --check`, given the result of `run_lint_rules`."""
-    result, planned = _plan_files(project, linted)
+    """`generate --check`, given the result of `judge_contracts`."""
+    result, planned = _plan_files(project, linted, check=True)
     if refusal := refuse_unknown_adapter(project):
         # Stale files are not listed, because `generate` would refuse to mend them.
         planned = planned if planned and not planned.changes else None
         result.findings.append(soften_for_current_files(refusal) if planned else refusal)
     if planned is None:
         return result + CommandResult(summary=["The generated files were not compared."])
-    stale = [
-        GENERATED_STALE.finding(Place(change.path), _STALE[change.action], "Run `contracts generate`, and commit.")
-        for change in planned.changes
-    ]
     compared = len(planned.changes) + len(planned.conflicts) + len(planned.unchanged)
     return result + CommandResult(
-        apply_severities(stale, project.settings),
-        [f"Compared {format_count(compared, 'generated file')} with the contracts."],
+        summary=[f"Compared {format_count(compared, 'generated file')} with the contracts."],
         diff="".join(line for change in planned.changes for line in _diff_file(change)),
         data={"files": _list_changes(planned)},
     )
 
 
 def _write_files(project: Project, linted: CommandResult) -> CommandResult:
-    result, planned = _plan_files(project, linted)
+    result, planned = _plan_files(project, linted, check=False)
     if refusal := refuse_unknown_adapter(project):
         result.findings.append(refusal)
     if planned is None or result.has_errors:
@@ -80,10 +71,10 @@ def _write_files(project: Project, linted: CommandResult) -> CommandResult:
     )
 
 
-def _plan_files(project: Project, linted: CommandResult) -> tuple[CommandResult, generated.Plan | None]:
+def _plan_files(project: Project, linted: CommandResult, check: bool) -> tuple[CommandResult, generated.Plan | None]:
     """The findings that writing and `--check` share. There is no plan if the contracts have a fault that stops it."""
     result = CommandResult(data={"files": [], "not_built": []})
-    result.findings += [finding for finding in linted.findings if finding.rule in _STOPPING]
+    result.findings += [finding for finding in linted.findings if find_rule(finding.rule).stops_generate]
     if result.has_errors:
         return result, None
     _require_output_inside(project)
@@ -92,8 +83,7 @@ def _plan_files(project: Project, linted: CommandResult) -> tuple[CommandResult,
     if result.has_errors:
         return result, None
     planned = generated.plan(project.root, bodies, (project.published_dir, project.tests_dir))
-    result.findings += conflict_findings(planned, "Make the change in the contract.")
-    result.findings += apply_severities([*_unknown_upstreams(project), *_outdated_package(project)], project.settings)
+    result.findings += apply_severities(GENERATION.run(_gather_context(project, planned, check)), project.settings)
     if bodies and not project.known_dialect and not find_unknown_adapter(project):
         result.notes.append(f"Assumed the dialect {project.dialect}. Set `dialect` in covenant.yml.")
     left_out = [(contract, _explain_not_built(contract)) for contract in project.contracts if not contract.is_built]
@@ -123,50 +113,43 @@ def _explain_not_built(contract: Contract) -> str:
     return f"because it is an {contract.kind} contract without `from`"
 
 
-def _unknown_upstreams(project: Project) -> Iterator[Finding]:
-    known = own_upstreams(project)
-    missing: list[tuple[Contract, Upstream]] = []
+def _list_wanted_upstreams(project: Project) -> Iterator[tuple[Contract, Upstream]]:
     for contract in project.contracts:
         if (upstream := contract.from_) is None or not contract.is_built:
             continue
-        if upstream.function == "ref":
-            # A ref that names another project may be to one that only the dbt platform can see.
-            if upstream.arguments[:-1] not in ((), (project.name,)):
-                continue
-            upstream = Upstream("ref", (upstream.name,))
-        if upstream not in known:
-            missing.append((contract, upstream))
-    if missing:
+        if upstream.function != "ref":
+            yield contract, upstream
+        # A ref to another project is skipped, since only the dbt platform may be able to see that project.
+        elif upstream.arguments[:-1] in ((), (project.name,)):
+            yield contract, Upstream("ref", (upstream.name,))
+
+
+def _gather_context(project: Project, planned: generated.Plan, check: bool) -> GenerationContext:
+    wanted, known = list(_list_wanted_upstreams(project)), own_upstreams(project)
+    # Reading the installed packages is slow, so it waits until the project itself lacks a name.
+    if any(upstream not in known for _, upstream in wanted):
         known |= package_upstreams(project)
-    by_name = {candidate.name: candidate for candidate in sorted(known)}
-    for contract, upstream in missing:
-        if upstream in known:
-            continue
-        kind = "model, seed or snapshot" if upstream.function == "ref" else "source table"
-        close = difflib.get_close_matches(upstream.name, by_name, n=1, cutoff=0.7)
-        yield UNKNOWN_UPSTREAM.finding(
-            contract.at("from"),
-            f"{contract.name} is built from {contract.from_}, but the project and its packages have no such {kind}",
-            f"Did you mean {by_name[close[0]]}?" if close else "Add it, or run `dbt deps` if a package defines it.",
-            contract=contract.name,
-        )
+    return GenerationContext(
+        planned.conflicts,
+        "Make the change in the contract.",
+        stale_files={change.path: change.action for change in planned.changes} if check else {},
+        wanted_upstreams=wanted,
+        known_upstreams=known,
+        package=_inspect_package(project),
+    )
 
 
-def _outdated_package(project: Project) -> Iterator[Finding]:
+def _inspect_package(project: Project) -> PackageCopy | None:
     how = vendor.installation(project)
     if how == "elsewhere" or not any(contract.is_built for contract in project.contracts):
-        return
-    place, remedy = Place(packages_file(project.files)), "Run `contracts init`, then `dbt deps`."
+        return None
+    current = PackageCopy("current", vendor.VENDOR_DIR, packages_file(project.files))
     if how is None:
-        yield PACKAGE_OUTDATED.finding(
-            place, "the generated files need the dbt package covenant, which is not listed", remedy
-        )
-        return
-    copy = vendor.plan_copy(project)
-    if copy.changes or copy.conflicts:
-        is_absent = not (project.root / vendor.VENDOR_DIR).is_dir()
-        state = "is missing" if is_absent else "differs from the one that this version of `contracts` generates for"
-        yield PACKAGE_OUTDATED.finding(place, f"the dbt package in {vendor.VENDOR_DIR}/ {state}", remedy)
+        return current._replace(state="unlisted")
+    planned = vendor.plan_copy(project)
+    if not (planned.changes or planned.conflicts):
+        return current
+    return current._replace(state="different" if (project.root / vendor.VENDOR_DIR).is_dir() else "missing")
 
 
 def _suggest_next_step(project: Project, result: CommandResult) -> str:

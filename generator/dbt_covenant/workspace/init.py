@@ -6,8 +6,8 @@ from dbt_covenant.project import generated, vendor
 from dbt_covenant.project.packages import packages_file, with_local_package
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.root import SETTINGS
+from dbt_covenant.rules.generation import GenerationContext, check_conflicts
 from dbt_covenant.workspace.adapter import advise_on_dialect, find_unknown_adapter
-from dbt_covenant.workspace.conflicts import conflict_findings
 from dbt_covenant.workspace.result import CommandResult
 from dbt_covenant.workspace.schema import SCHEMA_FILE, dump_schema
 from dbt_covenant.workspace.workspace import Workspace, require_dbt_project
@@ -18,7 +18,9 @@ def init_project(workspace: Workspace) -> CommandResult:
     require_dbt_project(project)
     how = vendor.installation(project)
     copy = generated.Plan((), (), {}, ()) if how == "elsewhere" else vendor.plan_copy(project)
-    faults = conflict_findings(copy, "Move your version to the project's own macros/ folder.")
+    faults = check_conflicts(
+        GenerationContext(copy.conflicts, "Move your version to the project's own macros/ folder.")
+    )
     result = CommandResult([*faults, *project.settings_findings], data={"files": []})
     if result.has_errors:
         return result + CommandResult(summary=["Nothing was written."])

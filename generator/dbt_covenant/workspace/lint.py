@@ -3,8 +3,7 @@
 from dbt_covenant.contract.examples import names_in
 from dbt_covenant.contract.model import Upstream
 from dbt_covenant.project.project import Project
-from dbt_covenant.rules import odcs
-from dbt_covenant.rules.lint import lint
+from dbt_covenant.rules.lint import LintContext, odcs, run_lint_rules
 from dbt_covenant.rules.registry import apply_severities
 from dbt_covenant.wording import format_count
 from dbt_covenant.workspace.result import CommandResult
@@ -13,10 +12,10 @@ from dbt_covenant.workspace.workspace import Workspace, require_contracts_dir
 
 def lint_contracts(workspace: Workspace) -> CommandResult:
     require_contracts_dir(workspace.project)
-    return run_lint_rules(workspace)
+    return judge_contracts(workspace)
 
 
-def run_lint_rules(workspace: Workspace) -> CommandResult:
+def judge_contracts(workspace: Workspace) -> CommandResult:
     project, today = workspace.project, workspace.today
     contracts = project.contracts
     examples = {
@@ -26,9 +25,11 @@ def run_lint_rules(workspace: Workspace) -> CommandResult:
         for path in contract.examples
     }
     unreadable = {finding.contract for finding in project.contract_findings}
-    from_odcs = odcs.documents(contracts)
+    from_odcs = odcs.group_by_document(contracts)
     upstreams = _list_upstreams(project) if from_odcs and project.is_dbt_project else None
-    judged = lint(contracts, project.settings, today, examples, project.graph.nodes.files, unreadable, upstreams)
+    judged = run_lint_rules(
+        LintContext(contracts, project.settings, today, examples, project.graph.nodes.files, unreadable, upstreams)
+    )
     # A contract that is left out for an error must stop `generate`, whatever the settings say.
     errors = [finding for finding in project.findings if finding.severity == "error"]
     warnings = [finding for finding in project.findings if finding.severity != "error"]
@@ -47,7 +48,8 @@ def run_lint_rules(workspace: Workspace) -> CommandResult:
     notes = [
         f"Documented only in {document.place.file}: {keys}."
         for document in from_odcs
-        if (keys := odcs.documented(document)) and not any(remark.kind == "unenforced" for remark in document.remarks)
+        if (keys := odcs.list_documented_keys(document))
+        and not any(remark.kind == "unenforced" for remark in document.remarks)
     ]
     unchecked = [
         {"file": place.file, "line": place.line, "column": place.column, "kind": kind, "what": text}

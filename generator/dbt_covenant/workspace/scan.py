@@ -7,9 +7,9 @@ from dbt_covenant.contract.baseline import BASELINE, Baseline, Entry, baseline_t
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.transaction import write_all
-from dbt_covenant.rules.consumer import WAIVABLE, judge
-from dbt_covenant.rules.consumer.waivers import Waivers, file_key
-from dbt_covenant.rules.consumer.wording import field_name
+from dbt_covenant.rules.consumer import USED_WAIVERS, list_waivable_rules, run_consumer_rules
+from dbt_covenant.rules.consumer.waivers import Waivers, encode_path
+from dbt_covenant.rules.consumer.wording import spell_field
 from dbt_covenant.rules.registry import apply_severities
 from dbt_covenant.wording import format_count
 from dbt_covenant.workspace.result import CommandResult
@@ -30,17 +30,17 @@ def scan_consumers(workspace: Workspace, update_baseline: bool = False) -> Comma
 
 def judge_scan(workspace: Workspace, scan: Scan) -> CommandResult:
     project, today = workspace.project, workspace.today
-    waivers = Waivers(scan.catalog.all, read_baseline(project.files.read(BASELINE)))
-    findings = judge(scan, today, waivers)
+    waivers = _collect_waivers(scan, read_baseline(project.files.read(BASELINE)))
+    findings = run_consumer_rules(scan, today, waivers)
     unread = report_unreadable_contracts(project)
     # An unreadable contract gives no findings, so its waivers would wrongly look stale.
     if not unread.has_errors:
-        findings += waivers.stale(WAIVABLE, _list_unanalysed_files(scan))
+        findings += USED_WAIVERS.run(waivers, _list_unanalysed_files(scan))
     reads = [
         {
             "file": reading.query.path,
             "contract": (contract := scan.catalog.contract(origin.dataset)).name,
-            "field": field_name(contract, origin.field),
+            "field": spell_field(contract, origin.field),
             "major": contract.major,
             "line": spot.line,
         }
@@ -51,8 +51,12 @@ def judge_scan(workspace: Workspace, scan: Scan) -> CommandResult:
     return unread + _report_coverage(project, scan, len(reads)) + result
 
 
+def _collect_waivers(scan: Scan, baseline: Baseline) -> Waivers:
+    return Waivers(((query.path, query.source) for query in scan.catalog.all), baseline)
+
+
 def _list_unanalysed_files(scan: Scan) -> set[str]:
-    return {file_key(reading.query.path) for reading in scan.readings if reading.facts.gaps}
+    return {encode_path(reading.query.path) for reading in scan.readings if reading.facts.gaps}
 
 
 def _report_coverage(project: Project, scan: Scan, reads: int) -> CommandResult:
@@ -86,9 +90,10 @@ def _update_baseline(project: Project, today: dt.date, scan: Scan) -> CommandRes
         raise CannotCheck("the baseline is not updated while a contract cannot be read. Run `contracts lint`.")
     old, unchecked = project.files.read(BASELINE), _list_unanalysed_files(scan)
     entries = [entry for entry in read_baseline(old).findings if entry.file in unchecked]
-    for each in apply_severities(judge(scan, today, Waivers(scan.catalog.all, Baseline())), project.settings):
-        if each.rule in WAIVABLE:
-            file, values = file_key(each.place.file), tuple(map(value_text, each.values))
+    waivable = list_waivable_rules()
+    for each in apply_severities(run_consumer_rules(scan, today, _collect_waivers(scan, Baseline())), project.settings):
+        if each.rule in waivable:
+            file, values = encode_path(each.place.file), tuple(map(value_text, each.values))
             entries.append(Entry(rule=each.rule, file=file, contract=each.contract, field=each.field, values=values))
     write_all(project.root, {BASELINE: baseline_text(entries).encode()})
     return CommandResult(summary=[f"Wrote {BASELINE}."])

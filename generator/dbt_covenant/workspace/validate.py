@@ -11,7 +11,7 @@ from dbt_covenant.contract.times import parse_instant
 from dbt_covenant.findings import CannotCheck, Finding, Place
 from dbt_covenant.formats.reader import read_contracts
 from dbt_covenant.project.project import Project
-from dbt_covenant.rules.lint.prohibited import banned_names
+from dbt_covenant.rules.lint.prohibited import list_prohibited_names
 from dbt_covenant.rules.registry import apply_severities
 from dbt_covenant.rules.validation import MALFORMED_DATA
 from dbt_covenant.wording import format_count
@@ -51,7 +51,7 @@ def validate_files(
     is_sample = contract.kind != "table" if sample is None else sample
     options = Options(_parse_clock(now, today), is_sample, project.dialect, Spelling(**file_options), max_rows)
     inputs = {_label_file(project, file): None if file == "-" else Path(file) for file in files}
-    banned = banned_names(contract, project.settings)
+    banned = list_prohibited_names(contract, project.settings)
     done = validate(contract, inputs, options, banned, together=together, rejects=rejects)
     where = next(iter(inputs)) if len(inputs) == 1 else format_count(len(inputs), "file")
     summary = [f"Checked {format_count(done.rows, 'row')} of {where} against {contract.name} {contract.version}."]

@@ -1,7 +1,7 @@
 """Breaking changes, and the two legal paths through one."""
 
 import datetime as dt
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from dbt_covenant.analysis.changes.kinds import Change
 from dbt_covenant.analysis.changes.pairs import Pair, breaks
@@ -9,12 +9,16 @@ from dbt_covenant.analysis.readers import Reader
 from dbt_covenant.analysis.review import Review, later
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.findings import Finding
-from dbt_covenant.rules.change.notices import affected
-from dbt_covenant.rules.change.wording import described, finding, in_yaml, next_version
-from dbt_covenant.rules.consumer.wording import major_name
-from dbt_covenant.rules.registry import declare
+from dbt_covenant.rules.change import EACH_PAIR
+from dbt_covenant.rules.change.notices import find_affected_readers
+from dbt_covenant.rules.change.wording import describe_change, next_version, quote_for_yaml, report_change
+from dbt_covenant.rules.consumer.wording import name_major
+from dbt_covenant.rules.registry import Rule
 
-BREAKING_CHANGE = declare(
+_ENDS = ("contract-removed", "contract-retired")
+
+
+@EACH_PAIR.rule(
     "breaking-change",
     "error",
     summary="A change breaks the contract, and takes neither legal path.",
@@ -22,7 +26,13 @@ BREAKING_CHANGE = declare(
     remedy="Put a new major beside the old one, or deprecate a field and remove it after its sunset. In an emergency, "
     "add an entry to `exceptions`.",
 )
-EARLY_REMOVAL = declare(
+def check_breaking_changes(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
+    for change in _list_binding_changes(pair):
+        if change.level == "breaking" and not _find_sunset(pair.old, change):
+            yield _report_break(review, pair, change)
+
+
+@EACH_PAIR.rule(
     "early-removal",
     "error",
     summary="A deprecated field or major goes before its sunset is in effect.",
@@ -30,7 +40,13 @@ EARLY_REMOVAL = declare(
     "into the past shortens nothing.",
     remedy="Wait for the date that the message gives.",
 )
-FIELD_IN_USE = declare(
+def check_early_removals(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
+    for change in _list_binding_changes(pair):
+        if change.level == "breaking" and (sunset := _find_sunset(pair.old, change)):
+            yield from _check_sunset_served(review, pair, change, sunset)
+
+
+@EACH_PAIR.rule(
     "field-in-use",
     "error",
     summary="A field or major goes while it is read, or a major is retired without word from a consumer whose SQL is "
@@ -39,76 +55,84 @@ FIELD_IN_USE = declare(
     remedy="Move the readers first. For a consumer without visible SQL, merge its new `reads` first, or list it under "
     "`migration.acknowledged_by`.",
 )
-FREEZE_WINDOW = declare(
+def check_removals_in_use(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
+    for change in _list_binding_changes(pair):
+        if change.level == "breaking" and _find_sunset(pair.old, change):
+            find_readers = _find_major_readers if change.name in _ENDS else _find_field_readers
+            yield from find_readers(review, pair, change)
+        elif change.level != "breaking" and _is_removal_allowed_by_mode(pair, change):
+            yield from _find_field_readers(review, pair, change, sure_only=True)
+
+
+BREAKING_CHANGE = check_breaking_changes.rule
+EARLY_REMOVAL = check_early_removals.rule
+FIELD_IN_USE = check_removals_in_use.rule
+
+
+@EACH_PAIR.rule(
     "freeze-window",
     "error",
     summary="A breaking change, even a served one, falls on a date that covenant.yml freezes.",
     reason="During a close or a peak, nobody has time for what notice did not catch.",
     remedy="Merge it after the freeze.",
 )
-
-
-def check(review: Review, pair: Pair) -> Iterator[Finding]:
-    old = pair.old
-    if not (old and pair.is_binding):
-        return
-    for change in pair.changes:
-        is_end = change.name in ("contract-removed", "contract-retired")
-        if pair.is_going and not is_end:
-            continue
-        field = old.field(change.field or "") if change.name == "field-removed" else None
-        if change.level != "breaking":
-            if field and old.kind != "table" and "allows" in change.reason:
-                yield from _still_read(review, pair, change, sure_only=True)
-        elif is_end and old.status == "deprecated" and old.sunset:
-            yield from _early(
-                review, pair, change, old.sunset, lambda each: each.sunset if each.status == "deprecated" else None
-            )
-            yield from _major_in_use(review, pair, change)
-        elif field and field.deprecated:
-            yield from _early(review, pair, change, field.deprecated.sunset, _sunset_of(field.name))
-            yield from _still_read(review, pair, change)
-        else:
-            yield _breaking(review, pair, change)
-
-
-def freezes(review: Review, pair: Pair) -> Iterator[Finding]:
+def check_freezes(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
     change = next((each for each in pair.changes if each.level == "breaking"), None)
     freeze = next((each for each in review.freezes if each.from_ <= review.today <= each.to), None) if change else None
     if change and freeze and pair.is_binding:
-        message = f"{described(change)}, and nothing may break from {freeze.from_} to {freeze.to}"
+        message = f"{describe_change(change)}, and nothing may break from {freeze.from_} to {freeze.to}"
         message += f" ({freeze.reason})" if freeze.reason else ""
         help = f"Merge it on or after {later(freeze.to, 1)}."
-        yield finding(FREEZE_WINDOW, pair, change, message, help, affected(review, pair, change))
+        yield report_change(rule, pair, change, message, help, find_affected_readers(review, pair, change))
 
 
-def _sunset_of(name: str) -> Callable[[Contract], dt.date | None]:
-    return lambda contract: field.deprecated.sunset if (field := contract.field(name)) and field.deprecated else None
+def is_break_reported(review: Review, pair: Pair) -> bool:
+    return any(check(review, pair) for check in (check_breaking_changes, check_early_removals, check_removals_in_use))
 
 
-def _early(
-    review: Review, pair: Pair, change: Change, sunset: dt.date, sunset_in: Callable[[Contract], dt.date | None]
-) -> Iterator[Finding]:
+def _list_binding_changes(pair: Pair) -> list[Change]:
+    """When a whole major goes, its other changes no longer matter."""
+    return [each for each in pair.changes if each.name in _ENDS or not pair.is_going] if pair.is_binding else []
+
+
+def _find_sunset(contract: Contract | None, change: Change) -> dt.date | None:
+    """The sunset that a version of the contract gives to the major or the field that a change removes."""
+    if contract and change.name in _ENDS:
+        return contract.sunset if contract.status == "deprecated" else None
+    field = contract.field(change.field or "") if contract and change.name == "field-removed" else None
+    return field.deprecated.sunset if field and field.deprecated else None
+
+
+def _is_removal_allowed_by_mode(pair: Pair, change: Change) -> bool:
+    """Whether a field leaves an event or API contract, and its compatibility mode allows that."""
+    if not (pair.old and change.name == "field-removed" and pair.old.field(change.field or "")):
+        return False
+    return pair.old.kind != "table" and "allows" in change.reason
+
+
+def _check_sunset_served(review: Review, pair: Pair, change: Change, sunset: dt.date) -> Iterator[Finding]:
     assert pair.old
     days = review.policy(pair).breaking_days
-    sunset = max(sunset, sunset_in(review.on_tip(pair.old)) or sunset)
-    # A sunset that is brought forward starts its time anew.
-    due = review.due(pair.old, sunset, days, lambda contract: (sunset_in(contract) or dt.date.max) <= sunset)
+    sunset = max(sunset, _find_sunset(review.on_tip(pair.old), change) or sunset)
+    # Notice counts from the commit that set this date or an earlier one, so moving it forward restarts the count.
+    due = review.due(pair.old, sunset, days, lambda contract: (_find_sunset(contract, change) or dt.date.max) <= sunset)
     if due is None:
-        message = f"{described(change)}, and {review.base.name} no longer deprecates it"
-        yield finding(EARLY_REMOVAL, pair, change, message, f"Bring this branch up to date with {review.base.name}.")
+        message = f"{describe_change(change)}, and {review.base_name} no longer deprecates it"
+        yield report_change(
+            EARLY_REMOVAL, pair, change, message, f"Bring this branch up to date with {review.base_name}."
+        )
     elif review.today < due:
         why = "" if due == sunset else f": it says {sunset}, but {days} days must pass from the commit that merged it"
-        message = f"{described(change)} before its sunset is in effect on {due}{why}"
+        message = f"{describe_change(change)} before its sunset is in effect on {due}{why}"
         help = f"Merge this on or after {due}."
-        yield finding(EARLY_REMOVAL, pair, change, message, help, affected(review, pair, change))
+        yield report_change(EARLY_REMOVAL, pair, change, message, help, find_affected_readers(review, pair, change))
 
 
-def _still_read(review: Review, pair: Pair, change: Change, sure_only: bool = False) -> Iterator[Finding]:
-    acknowledged = _acknowledged(review, pair)
+def _find_field_readers(review: Review, pair: Pair, change: Change, sure_only: bool = False) -> Iterator[Finding]:
+    acknowledged = _list_acknowledged(review, pair)
     readers = [
         reader
-        for reader in affected(review, pair, change)
+        for reader in find_affected_readers(review, pair, change)
         if reader.places
         or (reader.consumer and reader.consumer.name not in acknowledged and (reader.consumer.reads or not sure_only))
     ]
@@ -116,44 +140,50 @@ def _still_read(review: Review, pair: Pair, change: Change, sure_only: bool = Fa
         field = pair.old and pair.old.field(change.field or "")
         heir = field.deprecated.replaced_by if field and field.deprecated else None
         help = f"Move them to `{heir}` first." if heir else "Have them stop reading it first."
-        yield finding(
-            FIELD_IN_USE, pair, change, f"{described(change)} while it is read", help + _ask(readers), readers
+        yield report_change(
+            FIELD_IN_USE,
+            pair,
+            change,
+            f"{describe_change(change)} while it is read",
+            help + _suggest_acknowledgement(readers),
+            readers,
         )
 
 
-def _major_in_use(review: Review, pair: Pair, change: Change) -> Iterator[Finding]:
-    old, acknowledged = pair.old, _acknowledged(review, pair)
+def _find_major_readers(review: Review, pair: Pair, change: Change) -> Iterator[Finding]:
+    old, acknowledged = pair.old, _list_acknowledged(review, pair)
     assert old
     readers = [r for r in review.readers.of(pair) if r.places or (r.consumer and r.consumer.name not in acknowledged)]
     heir = review.heir(old)
-    help = f"Move them to {major_name(heir)} first." if heir else "Have them stop reading it first."
+    help = f"Move them to {name_major(heir)} first." if heir else "Have them stop reading it first."
     if heir and review.heir_to_name(old):
-        moved = _moved_unasked(review, old, heir)
+        moved = _find_switched_readers(review, old, heir)
         readers += moved
-        help += f" The bare name {old.model} would move them to {heir.version} unasked." * bool(moved)
+        if moved:
+            help += f" The bare name {old.model} would move them to {heir.version} unasked."
     if readers:
         message = f"{old.version} is {'retired' if pair.new else 'deleted'} while it is read"
-        yield finding(FIELD_IN_USE, pair, change, message, help + _ask(readers), readers)
+        yield report_change(FIELD_IN_USE, pair, change, message, help + _suggest_acknowledgement(readers), readers)
 
 
-def _moved_unasked(review: Review, old: Contract, heir: Contract) -> list[Reader]:
-    """Those that read by the bare name something that the next major breaks."""
+def _find_switched_readers(review: Review, old: Contract, heir: Contract) -> list[Reader]:
+    """The readers of the unversioned name who would be switched to the next major, and use what it breaks."""
     broken = [each for each in breaks(old, heir, review.settings) if each.level == "breaking"]
     return review.readers.by_bare_name(old, heir, [each for each in broken if not each.name.endswith("field-added")])
 
 
-def _acknowledged(review: Review, pair: Pair) -> set[str]:
+def _list_acknowledged(review: Review, pair: Pair) -> set[str]:
     majors = (*review.majors(pair.contract.name), *filter(None, [pair.old]))
     return {name for each in majors if each.migration for name in each.migration.acknowledged_by}
 
 
-def _ask(readers: list[Reader]) -> str:
+def _suggest_acknowledgement(readers: list[Reader]) -> str:
     names = [reader.consumer.name for reader in readers if reader.consumer and not reader.is_visible]
-    agreed = f"migration: {{acknowledged_by: [{', '.join(map(in_yaml, names))}]}}"
+    agreed = f"migration: {{acknowledged_by: [{', '.join(map(quote_for_yaml, names))}]}}"
     return f"\nOnce those without visible SQL have agreed, record it:\n{agreed}" if names else ""
 
 
-def _breaking(review: Review, pair: Pair, change: Change) -> Finding:
+def _report_break(review: Review, pair: Pair, change: Change) -> Finding:
     old, days = pair.old, review.policy(pair).breaking_days
     assert old
     sunset, major = later(review.today, days), next_version(old.version, "breaking")
@@ -164,7 +194,7 @@ def _breaking(review: Review, pair: Pair, change: Change) -> Finding:
         )
     elif change.name == "field-renamed":
         help = f"Add `{change.new}` beside it, give `{change.old}` this, and remove it in {major} from that date:\n"
-        help += f"deprecated: {{sunset: {sunset}, replaced_by: {in_yaml(change.new)}, parity: true}}"
+        help += f"deprecated: {{sunset: {sunset}, replaced_by: {quote_for_yaml(change.new)}, parity: true}}"
     elif change.name == "required-field-added":
         help = "Give it a `default`, or leave out `required`."
     elif pair.is_going:
@@ -175,7 +205,7 @@ def _breaking(review: Review, pair: Pair, change: Change) -> Finding:
         help = f"Make the change in a second file, with `version: {major}`, {source} and `{plan}`, "
         help += f"and give this one:\n{deprecation}"
     if change.name == "meaning-changed" and change.new:
-        entry = f"{{version: {pair.contract.version}, reworded: [{in_yaml(change.field)}]}}"
+        entry = f"{{version: {pair.contract.version}, reworded: [{quote_for_yaml(change.field)}]}}"
         help += f"\nIf only the wording is new, add to `changelog`: {entry}"
-    message = f"{described(change)}, which breaks {old.version} and needs {days} days' notice"
-    return finding(BREAKING_CHANGE, pair, change, message, help, affected(review, pair, change))
+    message = f"{describe_change(change)}, which breaks {old.version} and needs {days} days' notice"
+    return report_change(BREAKING_CHANGE, pair, change, message, help, find_affected_readers(review, pair, change))

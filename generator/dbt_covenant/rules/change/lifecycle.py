@@ -1,51 +1,42 @@
-"""Statuses, sunsets and majors side by side, as far as judging them takes the base."""
+"""Statuses, sunsets and majors side by side, where judging them needs the base."""
 
 import datetime as dt
 from collections.abc import Iterator
 
 from dbt_covenant.analysis.changes.kinds import change
 from dbt_covenant.analysis.changes.pairs import UNBOUND, Pair
+from dbt_covenant.analysis.earlier import find_dual_run_start, has_migration_plan, list_base_majors
 from dbt_covenant.analysis.review import Review, later, shallow
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.findings import Finding
-from dbt_covenant.project.project import Project
-from dbt_covenant.rules.change.notices import affected
-from dbt_covenant.rules.change.wording import finding
-from dbt_covenant.rules.lint.lifecycle import LIFECYCLE
-from dbt_covenant.rules.registry import declare
-
-SUNSET_TOO_SOON = declare(
-    "sunset-too-soon",
-    "error",
-    summary="A sunset that is new, or is brought forward, is less than `breaking_days` away.",
-    reason="Consumers plan by the date, and it would not be in effect by then.",
-    remedy="Use the date that the message gives, or a later one.",
-)
-MIGRATION_PLAN = declare(
-    "migration-plan",
-    "error",
-    summary="A major stands beside an older one, and has no plan file.",
-    reason="Consumers are asked to move, and must be told what differs and how.",
-    remedy="Write the plan, and name it under `migration.plan` in the new major.",
-)
+from dbt_covenant.rules.change import EACH_PAIR
+from dbt_covenant.rules.change.notices import find_affected_readers
+from dbt_covenant.rules.change.wording import report_change
+from dbt_covenant.rules.lint.lifecycle import LIFECYCLE, find_lifecycle_faults
+from dbt_covenant.rules.registry import Rule
 
 
-def check(review: Review, pair: Pair) -> Iterator[Finding]:
+@EACH_PAIR.extend(LIFECYCLE)
+def check_demotions(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
     if not pair.new:
         return
     for each in pair.changes:
         if each.name == "contract-demoted" and not (each.old == "observed" and each.new == "candidate"):
             message = f"`status` goes back from {each.old} to {each.new}, which would end its promises without notice"
             help = "Keep the status. To end the contract, make it `deprecated` with a `sunset`."
-            yield finding(LIFECYCLE, pair, each, message, help, affected(review, pair, each))
-    yield from _sunsets(review, pair, pair.new)
-    yield from _plan(review, pair, pair.new)
-    yield from _dual_run(review, pair, pair.new)
+            yield report_change(rule, pair, each, message, help, find_affected_readers(review, pair, each))
 
 
-def _sunsets(review: Review, pair: Pair, new: Contract) -> Iterator[Finding]:
-    old, days = pair.old, review.policy(pair).breaking_days
-    if not (old and pair.is_binding and pair.changes) or new.status == "retired":
+@EACH_PAIR.rule(
+    "sunset-too-soon",
+    "error",
+    summary="A sunset that is new, or is brought forward, is less than `breaking_days` away.",
+    reason="Consumers plan by the date, and it would not be in effect by then.",
+    remedy="Use the date that the message gives, or a later one.",
+)
+def check_new_sunsets(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
+    old, new, days = pair.old, pair.new, review.policy(pair).breaking_days
+    if not (old and new and pair.is_binding and pair.changes) or new.status == "retired":
         return
     earliest = later(review.today, days)
     moves = [(change("sunset-changed", new.name, path=("sunset",)), old.sunset, new.sunset)]
@@ -59,42 +50,40 @@ def _sunsets(review: Review, pair: Pair, new: Contract) -> Iterator[Finding]:
             away = f"{left} days away" if left >= 0 else "in the past"
             message = f"the sunset of `{at.key}`, {sunset}, is {away}, and consumers are owed {days} days"
             help = f"Write `sunset: {min(earliest, was or dt.date.max)}`, or a later date."
-            yield finding(SUNSET_TOO_SOON, pair, at, message, help, affected(review, pair, at))
+            yield report_change(rule, pair, at, message, help, find_affected_readers(review, pair, at))
 
 
-def _plan(review: Review, pair: Pair, new: Contract) -> Iterator[Finding]:
-    # A fault that the base has too is not this change's.
-    if _lacks_plan(review.working, new) and not (pair.old and _lacks_plan(review.before, pair.old)):
+@EACH_PAIR.rule(
+    "migration-plan",
+    "error",
+    summary="A major stands beside an older one, and has no plan file.",
+    reason="Consumers are asked to move, and must be told what differs and how.",
+    remedy="Write the plan, and name it under `migration.plan` in the new major.",
+)
+def check_migration_plan(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
+    # If the plan was already missing on the base, this change is not to blame.
+    if (
+        (new := pair.new)
+        and _lacks_plan(review, new)
+        and not (pair.old and _lacks_plan(review, pair.old, on_base=True))
+    ):
         plan = new.migration.plan if new.migration else None
         message = f"{new.version} stands beside an older major, and "
         message += f"its plan {plan} is missing or empty" if plan else "has no migration plan"
         help = "Write down what differs and how to move"
         help += "." if plan else f", and add:\nmigration: {{plan: migrations/{new.versioned_model}.md}}"
         at = change("wording-changed", "migration", path=("migration", "plan") if plan else ("version",))
-        yield finding(MIGRATION_PLAN, pair, at, message, help)
+        yield report_change(rule, pair, at, message, help)
 
 
-def _lacks_plan(project: Project, contract: Contract) -> bool:
-    if contract.status in ("draft", "retired") or not _older(project.contracts, contract):
-        return False
-    plan = contract.migration.plan if contract.migration else None
-    return not (plan and (project.files.read(plan) or b"").strip())
-
-
-def _older(contracts: list[Contract], contract: Contract) -> list[Contract]:
-    return [c for c in contracts if c.name == contract.name and c.major < contract.major and c.status not in UNBOUND]
-
-
-def _dual_run(review: Review, pair: Pair, new: Contract) -> Iterator[Finding]:
-    limit = review.settings.max_dual_run_days
-    if limit is None or new.status in UNBOUND or not (older := _older(review.working.contracts, new)):
+@EACH_PAIR.extend(LIFECYCLE)
+def check_dual_run(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
+    new, limit = pair.new, review.settings.max_dual_run_days
+    if not new or limit is None or new.status in UNBOUND or not (older := _list_older(review.majors(new.name), new)):
         return
-    wanted = {older[0].major, new.major}
-    since = review.history.since(
-        new.name, lambda majors: wanted <= {c.major for c in majors if c.status not in UNBOUND}
-    )
+    since = find_dual_run_start(review, older[0], new)
     if since and review.today > later(since.date, limit):
-        yield LIFECYCLE.finding(
+        yield rule.finding(
             older[0].at("status"),
             f"{new.name} {older[0].version} has run beside {new.version} since {since.date}, over {limit} days",
             "Move its last readers, and set `status: retired`.",
@@ -102,3 +91,21 @@ def _dual_run(review: Review, pair: Pair, new: Contract) -> Iterator[Finding]:
         )
     elif since and not since.is_certain:
         raise shallow(f"how long two majors of {new.name} have run side by side")
+
+
+@EACH_PAIR.extend(LIFECYCLE)
+def check_changed_statuses(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
+    """Lint's errors on a changed contract count here too, so that `diff` alone is a complete gate."""
+    if pair.is_touched:
+        faults = find_lifecycle_faults(review.majors(pair.contract.name), review.today)
+        yield from (each for each in faults if each.severity == "error")
+
+
+def _lacks_plan(review: Review, contract: Contract, on_base: bool = False) -> bool:
+    majors = list_base_majors(review, contract.name) if on_base else review.majors(contract.name)
+    needs_plan = contract.status not in ("draft", "retired") and bool(_list_older(majors, contract))
+    return needs_plan and not has_migration_plan(review, contract, on_base)
+
+
+def _list_older(majors: list[Contract], contract: Contract) -> list[Contract]:
+    return [each for each in majors if each.major < contract.major and each.status not in UNBOUND]

@@ -4,23 +4,24 @@ from collections.abc import Iterator
 
 from dbt_covenant.analysis.changes.kinds import change
 from dbt_covenant.analysis.changes.pairs import UNBOUND, Pair
+from dbt_covenant.analysis.earlier import find_earlier_fields, has_history, is_history_cut
 from dbt_covenant.analysis.review import Review
-from dbt_covenant.contract.model import Contract, Field
+from dbt_covenant.contract.model import Field
 from dbt_covenant.contract.types import holds
 from dbt_covenant.findings import Finding
-from dbt_covenant.rules.change.wording import finding
-from dbt_covenant.rules.registry import declare
+from dbt_covenant.rules.change import EACH_PAIR
+from dbt_covenant.rules.change.wording import report_change
+from dbt_covenant.rules.registry import Rule
 
-INCOMPATIBLE_HISTORY = declare(
+
+@EACH_PAIR.rule(
     "incompatible-history",
     "error",
     summary="A name that was removed comes back, in any major, with another type or unit.",
     reason="Old queries, extracts and payloads that still use the name would work again, and be wrong.",
     remedy="Choose another name.",
 )
-
-
-def check(review: Review, pair: Pair) -> Iterator[Finding]:
+def check_reused_names(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
     new = pair.new
     if not new or new.status in UNBOUND or not pair.changes:
         return
@@ -28,29 +29,20 @@ def check(review: Review, pair: Pair) -> Iterator[Finding]:
     added = [(index, field) for index, field in enumerate(new.fields) if not (before and before.field(field.name))]
     if not added:
         return
-    if review.history.is_cut:
+    if is_history_cut(review):
         review.unchecked.append(f"whether new fields of {new.name} reuse old names")
-    is_known = any(state.majors for state in review.history.states(new.name))
-    for index, field in added if is_known else ():
-        past, was = next(_earlier(review, new.name, field.name), (None, None))
+    for index, field in added if has_history(review, new.name) else ():
+        past, was = next(find_earlier_fields(review, new.name, field.name), (None, None))
         if (
             past
             and was
             and not (holds(was.type, field.type) and holds(field.type, was.type) and was.unit in (None, field.unit))
         ):
             at = change("field-added", field.name, path=("fields", index), field=field.name)
-            message = f"`{field.name}` comes back as {_nature(field)}, and in {past.version} it was {_nature(was)}"
-            yield finding(
-                INCOMPATIBLE_HISTORY, pair, at, message, "Choose another name, or the type and unit that it had."
-            )
+            message = f"`{field.name}` comes back as {_describe_type(field)}, "
+            message += f"and in {past.version} it was {_describe_type(was)}"
+            yield report_change(rule, pair, at, message, "Choose another name, or the type and unit that it had.")
 
 
-def _earlier(review: Review, contract: str, name: str) -> Iterator[tuple[Contract, Field]]:
-    for state in review.history.states(contract, mentioning=name):
-        for past in sorted(state.majors, key=lambda each: -each.major):
-            if past.status not in ("draft", "candidate") and (field := past.field(name)):
-                yield past, field
-
-
-def _nature(field: Field) -> str:
+def _describe_type(field: Field) -> str:
     return f"{field.type} in {field.unit}" if field.unit else str(field.type)

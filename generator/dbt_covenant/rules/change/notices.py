@@ -12,27 +12,27 @@ from dbt_covenant.analysis.review import Review, later
 from dbt_covenant.contract.baseline import value_text
 from dbt_covenant.contract.model import Contract, Notice
 from dbt_covenant.findings import Finding
-from dbt_covenant.rules.change.wording import described, finding, in_yaml
-from dbt_covenant.rules.registry import declare
+from dbt_covenant.rules.change import EACH_PAIR
+from dbt_covenant.rules.change.wording import describe_change, quote_for_yaml, report_change
+from dbt_covenant.rules.registry import Rule
 
-NOTICE_REQUIRED = declare(
+
+@EACH_PAIR.rule(
     "notice-required",
     "error",
     summary="A change that needs notice hits a consumer, and no notice of it has been served.",
     reason="A new value, a NULL or a later deadline makes numbers wrong without making any query fail.",
     remedy="Merge a `notices` entry on its own, and make the change once `effective` and `notice_days` have passed.",
 )
-
-
-def check(review: Review, pair: Pair) -> Iterator[Finding]:
+def check_notices(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
     if not pair.is_binding or pair.is_going:
         return
     days = review.policy(pair).notice_days
     for change in (each for each in pair.changes if each.level == "notice" and each.name != "contract-demoted"):
         owed = {}
         for single in [replace(change, values=(value,)) for value in change.values] or [change]:
-            readers = affected(review, pair, single)
-            due = served_on(review, pair, single) if readers else review.today
+            readers = find_affected_readers(review, pair, single)
+            due = find_notice_end(review, pair, single) if readers else review.today
             if due is None or due > review.today:
                 owed[single.values] = readers, due
         if not owed:
@@ -41,18 +41,18 @@ def check(review: Review, pair: Pair) -> Iterator[Finding]:
         readers = [*{str(reader): reader for each, _ in owed.values() for reader in each}.values()]
         dates = [due for _, due in owed.values() if due]
         if len(dates) == len(owed):
-            message = f"{described(change)}, and its notice is not served until {max(dates)}"
+            message = f"{describe_change(change)}, and its notice is not served until {max(dates)}"
             help = f"Merge this on or after that date. Notice runs for {days} days from the commit that merged it."
         else:
-            message = f"{described(change)}, which needs {days} days' notice"
+            message = f"{describe_change(change)}, which needs {days} days' notice"
             help = "Merge this first, on its own, and make the change on or after that date:\n"
-            help += f"notices:\n  - {_notice(change, later(review.today, days))}"
+            help += f"notices:\n  - {_draft_notice(change, later(review.today, days))}"
         if change.name == "enum-value-added":
             help += "\nNo notice is owed to a consumer whose SQL or `handles` names the value."
-        yield finding(NOTICE_REQUIRED, pair, change, message, help, readers)
+        yield report_change(rule, pair, change, message, help, readers)
 
 
-def affected(review: Review, pair: Pair, change: Change) -> list[Reader]:
+def find_affected_readers(review: Review, pair: Pair, change: Change) -> list[Reader]:
     if change.field and change.name == "enum-value-added":
         found = (reader for value in change.values for reader in review.readers.unprepared(pair, change.field, value))
         return [*{str(reader): reader for reader in found}.values()]
@@ -60,23 +60,25 @@ def affected(review: Review, pair: Pair, change: Change) -> list[Reader]:
     return review.readers.of(pair, [change.field] if change.field and not is_new else change.concerns)
 
 
-def served_on(review: Review, pair: Pair, change: Change) -> dt.date | None:
+def find_notice_end(review: Review, pair: Pair, change: Change) -> dt.date | None:
     assert pair.old
     contract, days = review.on_tip(pair.old), review.policy(pair).notice_days
     dates = (
-        review.due(contract, notice.effective, days, partial(_stands, change, notice.effective))
+        review.due(contract, notice.effective, days, partial(_has_notice, change, notice.effective))
         for notice in contract.notices
-        if _covers(notice, change, contract)
+        if _covers_change(notice, change, contract)
     )
     return min(filter(None, dates), default=None)
 
 
-def _stands(change: Change, effective: dt.date, contract: Contract) -> bool:
-    """A date that is brought forward is a new notice."""
-    return any(notice.effective <= effective and _covers(notice, change, contract) for notice in contract.notices)
+def _has_notice(change: Change, effective: dt.date, contract: Contract) -> bool:
+    """A notice with a later date does not count, so moving the date forward restarts the notice period."""
+    return any(
+        notice.effective <= effective and _covers_change(notice, change, contract) for notice in contract.notices
+    )
 
 
-def _covers(notice: Notice, change: Change, contract: Contract) -> bool:
+def _covers_change(notice: Notice, change: Change, contract: Contract) -> bool:
     subject = (notice.field or "").lower()
     if change.field:
         named = set(map(value_text, notice.values))
@@ -87,8 +89,8 @@ def _covers(notice: Notice, change: Change, contract: Contract) -> bool:
     return not notice.values and subject in ("", key, *map(str.lower, (measured, *change.concerns)))
 
 
-def _notice(change: Change, effective: dt.date) -> str:
-    keys = [f"field: {in_yaml(change.field)}"] if change.field else []
-    keys += [f"effective: {effective}", f"summary: {in_yaml(described(change).replace('`', '') + '.')}"]
-    keys += [f"values: [{', '.join(map(in_yaml, change.values))}]"] if change.values else []
+def _draft_notice(change: Change, effective: dt.date) -> str:
+    keys = [f"field: {quote_for_yaml(change.field)}"] if change.field else []
+    keys += [f"effective: {effective}", f"summary: {quote_for_yaml(describe_change(change).replace('`', '') + '.')}"]
+    keys += [f"values: [{', '.join(map(quote_for_yaml, change.values))}]"] if change.values else []
     return "{" + ", ".join(keys) + "}"

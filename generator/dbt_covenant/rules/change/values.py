@@ -7,28 +7,31 @@ from dbt_covenant.analysis.changes.pairs import Pair, breaks
 from dbt_covenant.analysis.lineage import AnalysedQuery
 from dbt_covenant.analysis.review import Review
 from dbt_covenant.findings import Finding
-from dbt_covenant.rules.consumer.enums import UNBRANCHED_ENUM, described_fates, unbranched
-from dbt_covenant.rules.consumer.wording import finding, listed
+from dbt_covenant.rules.change import EACH_PAIR
+from dbt_covenant.rules.consumer.enums import UNBRANCHED_ENUM, describe_fallbacks, find_unbranched_values
+from dbt_covenant.rules.consumer.wording import list_values, report_in_sql
+from dbt_covenant.rules.registry import Rule
 
 
-def check(review: Review, pair: Pair) -> Iterator[Finding]:
+@EACH_PAIR.extend(UNBRANCHED_ENUM)
+def check_new_values(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
     if pair.is_binding and not pair.is_going:
-        for change in _additions(pair.changes):
+        for change in _list_additions(pair.changes):
             for reading in review.readers.scan.readings:
-                yield from _in_sql(review, pair, change, reading)
-            yield from _in_handles(pair, change)
+                yield from _check_sql(review, pair, change, reading)
+            yield from _check_handles(pair, change)
     elif pair.old and pair.is_going and (heir := review.heir_to_name(pair.old)):
-        # To those whom the bare name moves, the values of the next major are new.
-        for change in _additions(breaks(pair.old, heir, review.settings)):
+        # Readers of the unversioned name are switched to the next major, so its added values are new to them.
+        for change in _list_additions(breaks(pair.old, heir, review.settings)):
             for reading in review.readers.behind_bare_name(pair.old):
-                yield from _in_sql(review, Pair(pair.old, heir), change, reading)
+                yield from _check_sql(review, Pair(pair.old, heir), change, reading)
 
 
-def _additions(changes: Iterable[Change]) -> list[Change]:
+def _list_additions(changes: Iterable[Change]) -> list[Change]:
     return [each for each in changes if each.name == "enum-value-added" and each.key == f"{each.field}.enum"]
 
 
-def _in_sql(review: Review, pair: Pair, change: Change, reading: AnalysedQuery) -> Iterator[Finding]:
+def _check_sql(review: Review, pair: Pair, change: Change, reading: AnalysedQuery) -> Iterator[Finding]:
     tests = review.readers.tests(reading, pair, change.field or "")
     if not tests:
         return
@@ -39,14 +42,14 @@ def _in_sql(review: Review, pair: Pair, change: Change, reading: AnalysedQuery) 
         for each in scan.consumers(reading.query.path, entry)
     ]
     ask = f" The file belongs to {' and '.join(owners)}." if owners else ""
-    for (origin, spot), fates in unbranched(reading).items():
+    for (origin, spot), fates in find_unbranched_values(reading).items():
         if origin == tests[0].origin and (missing := tuple(value for value in change.values if value in fates)):
-            message = f"no branch for a new value of {title}: {described_fates(missing, fates)}"
+            message = f"no branch for a new value of {title}: {describe_fallbacks(missing, fates)}"
             help = f"Add the branch in this change, or earlier under a notice.{ask}"
-            yield finding(
-                UNBRANCHED_ENUM, scan, reading.query, spot, entry, message, help, field=change.field, values=missing
+            yield report_in_sql(
+                UNBRANCHED_ENUM, scan, reading, spot, entry, message, help, field=change.field, values=missing
             )
-    # A file that names the value anywhere has been looked at with it in mind.
+    # If the file names the value anywhere, its author has already thought of it.
     unseen = [value for value in change.values if not any(value in test.named for test in tests)]
     for test in sorted((test for test in tests if test.kind != "mapping"), key=lambda test: test.spot):
         if met := tuple(value for value in unseen if value in test.reaching):
@@ -54,12 +57,12 @@ def _in_sql(review: Review, pair: Pair, change: Change, reading: AnalysedQuery) 
             verbs = {outcomes[value not in test.passing] for value in met}
             count = len({each.named for each in tests if each.spot == test.spot})
             which = f"this {test.kind}" if count == 1 else f"these {count} {test.kind}s"
-            message = f"{title} gains {listed(met)}, which {which} will silently {' or '.join(sorted(verbs))}"
+            message = f"{title} gains {list_values(met)}, which {which} will silently {' or '.join(sorted(verbs))}"
             fields = {"field": change.field, "values": met, "severity": "warning"}
-            yield finding(
+            yield report_in_sql(
                 UNBRANCHED_ENUM,
                 scan,
-                reading.query,
+                reading,
                 test.spot,
                 entry,
                 message,
@@ -69,7 +72,7 @@ def _in_sql(review: Review, pair: Pair, change: Change, reading: AnalysedQuery) 
             return
 
 
-def _in_handles(pair: Pair, change: Change) -> Iterator[Finding]:
+def _check_handles(pair: Pair, change: Change) -> Iterator[Finding]:
     contract = pair.contract
     for index, consumer in enumerate(contract.consumers):
         for name, values in consumer.handles.items():
@@ -77,7 +80,8 @@ def _in_handles(pair: Pair, change: Change) -> Iterator[Finding]:
             if missing and name.lower() == (change.field or "").lower():
                 yield UNBRANCHED_ENUM.finding(
                     contract.at("consumers", index, "handles", name),
-                    f"{consumer.name} does not handle {listed(missing)}, so the first such row will fail the build",
+                    f"{consumer.name} does not handle {list_values(missing)}, "
+                    "so the first such row will fail the build",
                     f"Ask {consumer.contact or consumer.name} to add it to `handles` when they are ready.",
                     severity="warning",
                     contract=contract.name,

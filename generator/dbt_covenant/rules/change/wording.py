@@ -13,7 +13,7 @@ from dbt_covenant.analysis.readers import Reader
 from dbt_covenant.contract.baseline import value_text
 from dbt_covenant.contract.model import Part, Version
 from dbt_covenant.findings import Finding, Place
-from dbt_covenant.rules.consumer.wording import listed
+from dbt_covenant.rules.consumer.wording import list_values
 from dbt_covenant.rules.registry import Rule
 
 _SHOWN_READERS = 10
@@ -31,14 +31,14 @@ _SENTENCES = {
 }
 
 
-def described(change: Change) -> str:
+def describe_change(change: Change) -> str:
     reason = f" ({change.reason})" if change.reason else ""
     if change.name in _SENTENCES:
         return _SENTENCES[change.name].format(key=change.key, new=change.new) + reason
     if change.values:
         verb = "changes in" if change.name == "definition-changed" else "gains" if "added" in change.name else "loses"
-        return f"`{change.key.removesuffix('.enum')}` {verb} {listed(change.values)}{reason}"
-    old, new = (shown(value, change.key) for value in (change.old, change.new))
+        return f"`{change.key.removesuffix('.enum')}` {verb} {list_values(change.values)}{reason}"
+    old, new = (_format_setting(value, change.key) for value in (change.old, change.new))
     if change.old is None or change.new is None:
         is_new = change.old is None
         return (
@@ -49,8 +49,8 @@ def described(change: Change) -> str:
     return f"`{change.key}` " + (f"goes from {old} to {new}" if old and new else "is edited") + reason
 
 
-def shown(value: object, key: str) -> str:
-    """Nothing for what is too large to say in a line."""
+def _format_setting(value: object, key: str) -> str:
+    """A value for a message. A mapping is too large for one line, and gives empty text."""
     if value is None or isinstance(value, Part) or (type(value) is tuple and any(isinstance(v, Part) for v in value)):
         return ""
     if isinstance(value, Decimal) and key.endswith(_SHARES):
@@ -58,19 +58,21 @@ def shown(value: object, key: str) -> str:
     if isinstance(value, dt.time):
         return value.isoformat().removesuffix(":00") if not value.second else value.isoformat()
     if type(value) is tuple:
-        return f"[{', '.join(shown(each, key) for each in value)}]"
+        return f"[{', '.join(_format_setting(each, key) for each in value)}]"
     return f'"{value}"' if isinstance(value, str) and " " in value else value_text(value)  # type: ignore[arg-type]
 
 
-def in_yaml(value: object) -> str:
+def quote_for_yaml(value: object) -> str:
     """A name or a value as it can be pasted into a contract."""
     text = value_text(value)  # type: ignore[arg-type]
     return text if re.fullmatch(r"\w[\w.-]*", text) and text.lower() != "null" else json.dumps(text, ensure_ascii=False)
 
 
-def hit(readers: Sequence[Reader]) -> str:
+def _list_readers(readers: Sequence[Reader]) -> str:
     lines = [f"\nhits {reader}" for reader in readers[:_SHOWN_READERS]]
-    return "".join(lines) + f"\nand {len(readers) - _SHOWN_READERS} more" * (len(readers) > _SHOWN_READERS)
+    if len(readers) > _SHOWN_READERS:
+        lines.append(f"\nand {len(readers) - _SHOWN_READERS} more")
+    return "".join(lines)
 
 
 def next_version(version: Version, level: str) -> Version:
@@ -79,10 +81,12 @@ def next_version(version: Version, level: str) -> Version:
     return Version(version.major, version.minor + 1, 0)
 
 
-def finding(
+def report_change(
     rule: Rule, pair: Pair, change: Change, message: str, help: str, readers: Sequence[Reader] = (), **fields: Any
 ) -> Finding:
     place = pair.new.at(*change.path) if pair.new else Place(pair.contract.at().file or "contracts")
     names = tuple(reader.consumer.name for reader in readers if reader.consumer)
     fields = {"contract": pair.contract.name, "field": change.field, "values": change.values, **fields}
-    return rule.finding(place, f"{pair.contract.name}: {message}{hit(readers)}", help, consumers=names, **fields)
+    return rule.finding(
+        place, f"{pair.contract.name}: {message}{_list_readers(readers)}", help, consumers=names, **fields
+    )

@@ -1,29 +1,37 @@
 """Rules that judge consumers' SQL against the contracts."""
 
 import datetime as dt
+from collections.abc import Collection
+from typing import NamedTuple
 
+from dbt_covenant.analysis.lineage import AnalysedQuery
 from dbt_covenant.analysis.scan import Scan
 from dbt_covenant.findings import Finding
-from dbt_covenant.rules.consumer import access, columns, coverage, enums
 from dbt_covenant.rules.consumer.waivers import Waivers
-from dbt_covenant.rules.registry import Rule
-
-WAIVABLE = {
-    rule.name
-    for module in (access, columns, coverage, enums)
-    for rule in vars(module).values()
-    if isinstance(rule, Rule)
-}
+from dbt_covenant.rules.registry import Rule, RuleFamily
 
 
-def judge(scan: Scan, today: dt.date, waivers: Waivers) -> list[Finding]:
+class ScanContext(NamedTuple):
+    today: dt.date
+    waivers: Waivers
+
+
+EACH_QUERY: RuleFamily[[Scan, AnalysedQuery, ScanContext]] = RuleFamily(__name__)
+WHOLE_SCAN: RuleFamily[[Scan]] = RuleFamily(__name__)
+# Runs after the others, when it is known which waivers were used. It is also given the files that were not analysed.
+USED_WAIVERS: RuleFamily[[Waivers, Collection[str]]] = RuleFamily(__name__)
+
+
+def list_waivable_rules() -> dict[str, Rule]:
+    return WHOLE_SCAN.rules | EACH_QUERY.rules
+
+
+def run_consumer_rules(scan: Scan, today: dt.date, waivers: Waivers) -> list[Finding]:
     """The findings that nothing waives, at their default severities."""
-    findings = [*coverage.unmatched_patterns(scan)]
+    context, findings = ScanContext(today, waivers), WHOLE_SCAN.run(scan)
     for reading in scan.readings:
-        findings += coverage.check(scan, reading)
-        findings += columns.check(scan, reading)
-        findings += access.check(scan, reading, today)
-        findings += enums.check(scan, reading, waivers)
+        findings += EACH_QUERY.run(scan, reading, context)
+    # A rule that reports values has already left out each waived one, so that its message lists only the rest.
     return [
         each
         for each in findings

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 
 from dbt_covenant.analysis.lineage import AnalysedQuery
+from dbt_covenant.analysis.listed_files import matches_any_file
 from dbt_covenant.analysis.scan import Scan, place_of
 from dbt_covenant.findings import Finding
-from dbt_covenant.rules.consumer.wording import compiled_line
-from dbt_covenant.rules.registry import declare
+from dbt_covenant.rules.consumer import EACH_QUERY, WHOLE_SCAN, ScanContext
+from dbt_covenant.rules.consumer.wording import describe_compiled_line
+from dbt_covenant.rules.registry import Rule
 
-NOT_ANALYSED = declare(
+
+@EACH_QUERY.rule(
     "not-analysed",
     "warning",
     summary="A file could not be rendered, parsed or resolved. It is an error if the file is a registered consumer's.",
@@ -16,13 +19,18 @@ NOT_ANALYSED = declare(
     remedy="Correct the file or its `dialect`. For SQL that cannot be analysed, take it out of the consumer's `sql` "
     "and list the fields under `reads`.",
 )
+def check_analysed(rule: Rule, scan: Scan, reading: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
+    return find_analysis_gap(scan, reading)
 
 
-def check(scan: Scan, reading: AnalysedQuery) -> Iterator[Finding]:
+NOT_ANALYSED = check_analysed.rule
+
+
+def find_analysis_gap(scan: Scan, reading: AnalysedQuery) -> Iterator[Finding]:
     if not reading.facts.gaps:
         return
     query, gap, entries = reading.query, reading.facts.gaps[0], scan.entries(reading.query.path)
-    # A Python model can only ever be declared.
+    # A Python model is never analysed, so a `reads` list is all that can be asked of it.
     is_declared = query.kind == "python" and all(consumer.reads is not None for _, consumer in entries)
     if entries and is_declared:
         return
@@ -32,7 +40,7 @@ def check(scan: Scan, reading: AnalysedQuery) -> Iterator[Finding]:
         help = "Until it can be analysed, list what it reads under `reads` in a `consumers` entry."
     yield NOT_ANALYSED.finding(
         place_of(query, gap.spot),
-        f"not analysed: {gap.reason}{compiled_line(gap.spot)}",
+        f"not analysed: {gap.reason}{describe_compiled_line(gap.spot)}",
         help,
         severity="error" if any(contract.status != "draft" for contract, _ in entries) else "warning",
         contract=entries[0][0].name if entries else None,
@@ -40,12 +48,13 @@ def check(scan: Scan, reading: AnalysedQuery) -> Iterator[Finding]:
     )
 
 
-def unmatched_patterns(scan: Scan) -> Iterator[Finding]:
+@WHOLE_SCAN.extend(NOT_ANALYSED)
+def check_patterns(rule: Rule, scan: Scan) -> Iterator[Finding]:
     for contract in scan.catalog.contracts.values():
         for index, consumer in enumerate(contract.consumers if contract.status != "retired" else ()):
             for position, pattern in enumerate(consumer.sql):
-                if not scan.patterns.names([pattern]):
-                    yield NOT_ANALYSED.finding(
+                if not matches_any_file(scan, pattern):
+                    yield rule.finding(
                         contract.at("consumers", index, "sql", position),
                         f"`{pattern}` names no file, so this SQL of {consumer.name} is not checked",
                         "Correct the path, which starts at the project's folder. For SQL kept elsewhere, use `reads`.",

@@ -1,25 +1,12 @@
-"""Findings that a comment or the baseline lets pass, and the waivers that no longer waive anything."""
+"""The comments and baseline entries that let findings pass."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from dbt_covenant.contract.baseline import Baseline, value_text
-from dbt_covenant.contract.suggestions import did_you_mean
-from dbt_covenant.findings import Finding, Place, Value
-from dbt_covenant.project.queries import Query
-from dbt_covenant.rules.consumer.wording import listed
-from dbt_covenant.rules.registry import declare
+from dbt_covenant.findings import Place, Value
 
-STALE_WAIVER = declare(
-    "stale-waiver",
-    "warning",
-    summary="A waiver comment or a baseline entry waives nothing, or a comment gives no reason.",
-    reason="Left in place, it would hide the fault when it comes back.",
-    remedy="Remove the comment or the value, or run `contracts scan --update-baseline`.",
-)
-
-_BY_VALUE = ("unbranched-enum", "unknown-enum-value")
 _COMMENT = re.compile(r"""'(?:[^'\\\n]|\\.)*'|(--[^\n]*|//[^\n]*|/\*.*?\*/|\{#.*?#\}|#[^\n]*)""", re.DOTALL)
 _ITEM = re.compile(r"""'((?:[^']|'')*)'|"([^"]*)"|([^\s,](?:[^,]*[^\s,])?)""")
 _WAIVER = re.compile(
@@ -28,13 +15,13 @@ _WAIVER = re.compile(
 
 
 @dataclass
-class _Waiver:
+class Waiver:
     rule: str
     place: Place
     # Values, or for other rules the names of fields or contracts. Without any, it covers the rule in the whole file.
     items: tuple[str, ...]
     has_reason: bool = True
-    # Of a baseline entry.
+    # The contract and field of a baseline entry. None for a comment.
     subject: tuple[str | None, str | None] | None = None
     used: set[str] = field(default_factory=set)
 
@@ -47,18 +34,19 @@ class _Waiver:
         return next((item for item in self.items if item.lower() in names), None if self.items else "")
 
 
-def file_key(path: str) -> str:
+def encode_path(path: str) -> str:
     """A path as the baseline holds it. YAML has no way to write a byte that is not UTF-8."""
     return path.encode(errors="surrogateescape").decode(errors="replace")
 
 
 class Waivers:
-    def __init__(self, queries: Iterable[Query], baseline: Baseline) -> None:
-        self._by_file: dict[str, list[_Waiver]] = {}
-        for query in queries:
-            self._by_file.setdefault(file_key(query.path), []).extend(_in_comments(query))
+    def __init__(self, sources: Iterable[tuple[str, str]], baseline: Baseline) -> None:
+        """`sources` are the path and the text of each query."""
+        self._by_file: dict[str, list[Waiver]] = {}
+        for path, source in sources:
+            self._by_file.setdefault(encode_path(path), []).extend(_read_comments(path, source))
         for index, entry in enumerate(baseline.findings):
-            waiver = _Waiver(entry.rule, baseline.at("findings", index), entry.values)
+            waiver = Waiver(entry.rule, baseline.at("findings", index), entry.values)
             waiver.subject = entry.contract, entry.field
             self._by_file.setdefault(entry.file, []).append(waiver)
 
@@ -68,37 +56,20 @@ class Waivers:
 
     def cover(self, rule: str, file: str, contract: str | None, field: str | None, value: Value | None = None) -> bool:
         covering = False
-        for waiver in self._by_file.get(file_key(file), ()):
+        for waiver in self._by_file.get(encode_path(file), ()):
             if waiver.rule == rule and (item := waiver.match(contract, field, value)) is not None:
                 waiver.used.add(item)
                 covering = True
         return covering
 
-    def stale(self, rules: Collection[str], unchecked: Collection[str]) -> Iterator[Finding]:
-        """`unchecked` are the keys of the files of which it is not known what they would need waived."""
-        for file, waivers in self._by_file.items():
-            for waiver in waivers:
-                if fault := _fault(waiver, file, rules, file in unchecked):
-                    yield STALE_WAIVER.finding(waiver.place, *fault)
+    def list_by_file(self) -> Iterator[tuple[str, Waiver]]:
+        return ((file, waiver) for file, waivers in self._by_file.items() for waiver in waivers)
 
 
-def _fault(waiver: _Waiver, file: str, rules: Collection[str], is_unchecked: bool) -> tuple[str, str] | None:
-    rule, unused = waiver.rule, [item for item in waiver.items if item not in waiver.used]
-    if rule not in rules:
-        return f"`{rule}` is no rule that can be waived", did_you_mean(rule, rules, "Only the rules of `scan` can be.")
-    if rule in _BY_VALUE and not waiver.items:
-        return f"a waiver of `{rule}` must name the values, so that a new one still fails", f"Write {rule}(a, b)."
-    if (unused or not waiver.used) and not is_unchecked:
-        message = f"{file} has no `{rule}` to waive" + (f" for {listed(unused)}" if unused else "")
-        return message, "Run `contracts scan --update-baseline`." if waiver.subject else "Remove it from the comment."
-    return None if waiver.has_reason else ("the waiver gives no reason", "Say after it why the finding is acceptable.")
-
-
-def _in_comments(query: Query) -> Iterator[_Waiver]:
-    source = query.source
+def _read_comments(path: str, source: str) -> Iterator[Waiver]:
     for comment in _COMMENT.finditer(source) if "contracts:" in source.lower() else ():
         for match in _WAIVER.finditer(source, *comment.span()) if comment[1] else ():
             start = match.start()
-            place = Place(query.path, source.count("\n", 0, start) + 1, start - source.rfind("\n", 0, start))
+            place = Place(path, source.count("\n", 0, start) + 1, start - source.rfind("\n", 0, start))
             items = [one.replace("''", "'") or two or bare for one, two, bare in _ITEM.findall(match[2] or "")]
-            yield _Waiver(match[1].lower(), place, tuple(items), has_reason=bool(re.search(r"\w", match[3])))
+            yield Waiver(match[1].lower(), place, tuple(items), has_reason=bool(re.search(r"\w", match[3])))

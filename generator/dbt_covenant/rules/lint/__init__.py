@@ -2,41 +2,45 @@
 
 import datetime as dt
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from dbt_covenant.contract.model import Contract, Upstream
 from dbt_covenant.contract.settings import Settings
 from dbt_covenant.findings import Finding
-from dbt_covenant.rules import odcs
-from dbt_covenant.rules.lint import collisions, enforcement, lifecycle, personal, prohibited, references, units
+from dbt_covenant.rules.registry import RuleFamily, find_rule
 
 
-def lint(
-    contracts: Sequence[Contract],
-    settings: Settings,
-    today: dt.date,
-    examples: Mapping[str, Collection[str] | None] = {},
-    models: Mapping[str, str] = {},
-    unreadable: Collection[str | None] = (),
-    upstreams: Collection[Upstream] | None = None,
-) -> list[Finding]:
-    """Findings at their default severities, in file order.
+@dataclass(frozen=True)
+class LintContext:
+    contracts: Sequence[Contract]
+    settings: Settings
+    today: dt.date
+    # The column names in each example file, or None if the file is missing.
+    examples: Mapping[str, Collection[str] | None] = field(default_factory=dict)
+    # The file of each of the user's own dbt models.
+    models: Mapping[str, str] = field(default_factory=dict)
+    # The names of contracts that exist and could not be read.
+    unreadable: Collection[str | None] = ()
+    # The models and sources that an ODCS contract without `from` could describe, or None outside a dbt project.
+    upstreams: Collection[Upstream] | None = None
 
-    `examples` gives the names in each example file, or None if it is missing. `models` gives the file of each of the
-    user's own dbt models. `unreadable` names the contracts that exist and could not be read. `upstreams` are
-    all that an ODCS contract without `from` could stand for, or None if that is not known.
-    """
-    findings = [
-        *collisions.check(contracts, models),
-        *lifecycle.check(contracts, today),
-        *references.check(contracts, unreadable),
-        *odcs.check(contracts, upstreams),
-    ]
-    for contract in contracts:
+
+ALL_CONTRACTS: RuleFamily[[LintContext]] = RuleFamily(__name__)
+# Retired contracts are skipped.
+EACH_CONTRACT: RuleFamily[[Contract, LintContext]] = RuleFamily(__name__)
+
+
+def run_lint_rules(context: LintContext) -> list[Finding]:
+    """Findings at their default severities, in file order."""
+    findings = ALL_CONTRACTS.run(context)
+    for contract in context.contracts:
         if contract.status != "retired":
-            banned = prohibited.banned_names(contract, settings)
-            findings += prohibited.check(contract, banned, examples)
-            findings += personal.check(contract, banned)
-            findings += units.check(contract)
-            findings += enforcement.check(contract, settings)
-    odcs_files = {contract.at().file for contract in contracts if contract.odcs}
-    return sorted((odcs.in_odcs_terms(finding, odcs_files) for finding in findings), key=lambda finding: finding.place)
+            findings += EACH_CONTRACT.run(contract, context)
+    odcs_files = {contract.at().file for contract in context.contracts if contract.odcs}
+    findings = [_add_odcs_help(each) if each.place.file in odcs_files else each for each in findings]
+    return sorted(findings, key=lambda finding: finding.place)
+
+
+def _add_odcs_help(finding: Finding) -> Finding:
+    help = find_rule(finding.rule).odcs_help
+    return replace(finding, help=f"{finding.help} {help}") if help else finding

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.findings import Finding
-from dbt_covenant.rules.registry import declare
+from dbt_covenant.rules.lint import ALL_CONTRACTS, LintContext
+from dbt_covenant.rules.registry import Rule
 
-LIFECYCLE = declare(
+
+@ALL_CONTRACTS.rule(
     "lifecycle",
     "error",
     summary="Two majors are active, `status` and `sunset` disagree, a contract goes back to `draft`, `candidate` or "
@@ -15,10 +17,16 @@ LIFECYCLE = declare(
     reason="Consumers must be able to tell which major to build on, and when the one that they read will go.",
     remedy="Keep one major `active`. Make the newer one a `candidate`, or the older one `deprecated` with a `sunset`, "
     "and `retired` after that date.",
+    odcs_help="In ODCS, a contract's sunset is the SLA property `endOfLife`.",
 )
+def check_lifecycle(rule: Rule, context: LintContext) -> Iterator[Finding]:
+    return find_lifecycle_faults(context.contracts, context.today)
 
 
-def check(contracts: Sequence[Contract], today: dt.date) -> Iterator[Finding]:
+LIFECYCLE = check_lifecycle.rule
+
+
+def find_lifecycle_faults(contracts: Sequence[Contract], today: dt.date) -> Iterator[Finding]:
     newest: dict[str, Contract] = {}
     for contract in sorted(contracts, key=lambda contract: -contract.major):
         if contract.status == "active" and (newer := newest.setdefault(contract.name, contract)).major > contract.major:
@@ -29,10 +37,10 @@ def check(contracts: Sequence[Contract], today: dt.date) -> Iterator[Finding]:
                 contract=contract.name,
             )
         if contract.status != "retired":
-            yield from _sunsets(contract, today)
+            yield from _check_sunsets(contract, today)
 
 
-def _sunsets(contract: Contract, today: dt.date) -> Iterator[Finding]:
+def _check_sunsets(contract: Contract, today: dt.date) -> Iterator[Finding]:
     name, title = contract.name, f"{contract.name} {contract.version}"
     if contract.status == "deprecated" and not contract.sunset:
         message = f"{title} is deprecated, and has no `sunset`"

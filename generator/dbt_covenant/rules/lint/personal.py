@@ -5,17 +5,10 @@ from collections.abc import Collection, Iterator
 
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.findings import Finding
-from dbt_covenant.rules.lint.columns import columns
-from dbt_covenant.rules.registry import declare
-
-UNCLASSIFIED_PERSONAL = declare(
-    "unclassified-personal",
-    "warning",
-    summary="A field is named like personal data, and has no `classification`.",
-    reason="A failing test prints the values that it saw, unless the field is `personal` or `sensitive`. "
-    "The rule goes by the end of the name, such as `email`, `phone`, `last_name` or `date_of_birth`.",
-    remedy="Add `classification: personal` or `sensitive`. If it is not personal, say `classification: none`.",
-)
+from dbt_covenant.rules.lint import EACH_CONTRACT, LintContext
+from dbt_covenant.rules.lint.nested_fields import NestedField, walk_fields
+from dbt_covenant.rules.lint.prohibited import list_prohibited_names
+from dbt_covenant.rules.registry import Rule
 
 _PERSONAL = re.compile(
     r"(?:^| )(?:e ?mail|(?:tele|cell|mobile)? ?phone|mobile number|ssn|social security|passport|iban|national id"
@@ -26,17 +19,30 @@ _PERSONAL = re.compile(
 _FLAGS_AND_COUNTS = ("is", "has", "num", "n", "count", "total")
 
 
-def check(contract: Contract, banned: Collection[str]) -> Iterator[Finding]:
-    for column in columns(contract):
+@EACH_CONTRACT.rule(
+    "unclassified-personal",
+    "warning",
+    summary="A field is named like personal data, and has no `classification`.",
+    reason="A failing test prints the values that it saw, unless the field is `personal` or `sensitive`. "
+    "The rule goes by the end of the name, such as `email`, `phone`, `last_name` or `date_of_birth`.",
+    remedy="Add `classification: personal` or `sensitive`. If it is not personal, say `classification: none`.",
+)
+def check_classifications(rule: Rule, contract: Contract, context: LintContext) -> Iterator[Finding]:
+    for column in find_unclassified_fields(contract, list_prohibited_names(contract, context.settings)):
+        yield rule.finding(
+            contract.at(*column.path),
+            f"`{column}` is named like personal data, and has no `classification`",
+            "Add `classification: personal`, or `classification: none` if it is not.",
+            contract=contract.name,
+            field=column.names[0],
+        )
+
+
+def find_unclassified_fields(contract: Contract, banned: Collection[str] = ()) -> Iterator[NestedField]:
+    for column in walk_fields(contract):
         settled = any(entry.classification for entry in column.entries) or column.names[-1].lower() in banned
         if settled or column.type.kind in ("boolean", "float", "double", "decimal"):
             continue
         words = column.words
         if _PERSONAL.search(" ".join(words)) and words[0] not in _FLAGS_AND_COUNTS:
-            yield UNCLASSIFIED_PERSONAL.finding(
-                contract.at(*column.path),
-                f"`{column}` is named like personal data, and has no `classification`",
-                "Add `classification: personal`, or `classification: none` if it is not.",
-                contract=contract.name,
-                field=column.names[0],
-            )
+            yield column

@@ -1,46 +1,31 @@
 """Names of fields and contracts that lead nowhere."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 
 from dbt_covenant.contract.model import Contract, KeyPath
 from dbt_covenant.contract.names import current_majors
 from dbt_covenant.contract.suggestions import did_you_mean
 from dbt_covenant.findings import Finding
+from dbt_covenant.rules.lint import ALL_CONTRACTS, EACH_CONTRACT, LintContext
 from dbt_covenant.rules.lint.enforcement import NOT_ENFORCED
-from dbt_covenant.rules.registry import declare
+from dbt_covenant.rules.registry import Rule
 
-UNKNOWN_FIELD = declare(
+
+@EACH_CONTRACT.rule(
     "unknown-field",
     "error",
     summary="A consumer's `reads` or `handles` names a field that the contract does not have.",
     reason="Either the name is misspelt, and protects nothing, or a field was removed while a consumer needs it.",
     remedy="Correct the name, or put the field back. Edit the consumer's entry only once it has stopped reading it.",
 )
-UNKNOWN_REFERENCE = declare(
-    "unknown-reference",
-    "error",
-    summary="`references` names a contract or a field that does not exist.",
-    reason="The test looks each value up in the other contract's oldest major that is not retired.",
-    remedy="Write `contract.field` with the name of a contract in this project, not that of a dbt model.",
-)
-
-
-def check(contracts: Sequence[Contract], unreadable: Collection[str | None]) -> Iterator[Finding]:
-    targets = {contract.name: contract for contract in contracts} | current_majors(contracts)
-    for contract in contracts:
-        if contract.status != "retired":
-            yield from _consumers(contract)
-            yield from _references(contract, targets, unreadable)
-
-
-def _consumers(contract: Contract) -> Iterator[Finding]:
+def check_consumer_fields(rule: Rule, contract: Contract, context: LintContext) -> Iterator[Finding]:
     known = [field.name for field in contract.fields]
     for index, consumer in enumerate(contract.consumers):
         named: dict[str, KeyPath] = {name: ("handles", name) for name in consumer.handles}
         named |= {name: ("reads", n) for n, name in enumerate(consumer.reads or ())}
         for name, path in named.items():
             if name not in known:
-                yield UNKNOWN_FIELD.finding(
+                yield rule.finding(
                     contract.at("consumers", index, *path),
                     f"{consumer.name} {path[0]} `{name}`, which is not a field of {contract.name} {contract.version}",
                     did_you_mean(name, known, f"Put it back, or ask {consumer.contact or consumer.name} if it may go."),
@@ -50,13 +35,29 @@ def _consumers(contract: Contract) -> Iterator[Finding]:
                 )
 
 
-def _references(
+@ALL_CONTRACTS.rule(
+    "unknown-reference",
+    "error",
+    summary="`references` names a contract or a field that does not exist.",
+    reason="The test looks each value up in the other contract's oldest major that is not retired.",
+    remedy="Write `contract.field` with the name of a contract in this project, not that of a dbt model.",
+    stops_generate=True,
+)
+def check_references(rule: Rule, context: LintContext) -> Iterator[Finding]:
+    """A reference that is no mistake, but that nothing can test, is reported as `not-enforced` instead."""
+    targets = {contract.name: contract for contract in context.contracts} | current_majors(context.contracts)
+    for contract in context.contracts:
+        if contract.status != "retired":
+            yield from _follow_references(contract, targets, context.unreadable)
+
+
+def _follow_references(
     contract: Contract, targets: Mapping[str, Contract], unreadable: Collection[str | None]
 ) -> Iterator[Finding]:
     for index, field in enumerate(contract.fields):
         if not (reference := field.references) or reference.contract in unreadable:
             continue
-        rule, target = UNKNOWN_REFERENCE, targets.get(reference.contract)
+        rule, target = check_references.rule, targets.get(reference.contract)
         if not target:
             # The standard lets a relationship point at any table, so that is no mistake in an ODCS file.
             rule = NOT_ENFORCED if contract.odcs else rule

@@ -4,20 +4,12 @@ import itertools
 from collections.abc import Iterator
 
 from dbt_covenant.contract.model import Contract
+from dbt_covenant.contract.odcs_origin import own_property
 from dbt_covenant.contract.types import NUMBERS
 from dbt_covenant.findings import Finding
-from dbt_covenant.rules.lint.columns import columns
-from dbt_covenant.rules.registry import declare
-
-UNIT_MISSING = declare(
-    "unit-missing",
-    "error",
-    summary="A number is named like money or a duration, and has no `unit`.",
-    reason="Cents that become dollars, or seconds that become milliseconds, pass every type check. "
-    "The rule goes by the name's main word, so `price` and `days_since_order` need a unit, "
-    "and `price_id`, `tax_rate` and `total_count` do not.",
-    remedy="Add `unit`, such as `cents`, `EUR` or `ms`. If the number has none, say `unit: none`.",
-)
+from dbt_covenant.rules.lint import EACH_CONTRACT, LintContext
+from dbt_covenant.rules.lint.nested_fields import NestedField, walk_fields
+from dbt_covenant.rules.registry import Rule
 
 _MONEY = """amount amt price cost revenue fee tax balance salary wage subtotal spend profit income fare budget mrr arr
     gmv ltv cents pence dollars euros usd eur gbp"""
@@ -30,23 +22,39 @@ _PREPOSITIONS = ("per", "in", "of", "since", "to", "until", "before", "after", "
 _QUALIFIERS = ("paid", "due", "owed", "refunded", "net", "gross", "total", "sum", "avg", "max", "local", "late")
 
 
-def check(contract: Contract) -> Iterator[Finding]:
-    for column in columns(contract):
+@EACH_CONTRACT.rule(
+    "unit-missing",
+    "error",
+    summary="A number is named like money or a duration, and has no `unit`.",
+    reason="Cents that become dollars, or seconds that become milliseconds, pass every type check. "
+    "The rule goes by the name's main word, so `price` and `days_since_order` need a unit, "
+    "and `price_id`, `tax_rate` and `total_count` do not.",
+    remedy="Add `unit`, such as `cents`, `EUR` or `ms`. If the number has none, say `unit: none`.",
+    odcs_help=f"In ODCS, give the property {own_property('unit: ...')}.",
+)
+def check_units(rule: Rule, contract: Contract, context: LintContext) -> Iterator[Finding]:
+    for column, kind in find_unitless_fields(contract):
+        where = " to its entry in `members`" if len(column.names) > 1 else ""
+        yield rule.finding(
+            contract.at(*column.path),
+            f"`{column}` is named like {kind}, and has no `unit`",
+            f"Add `unit`{where}, such as {'`cents` or `EUR`' if kind == 'money' else '`seconds` or `ms`'}.",
+            contract=contract.name,
+            field=column.names[0],
+        )
+
+
+def find_unitless_fields(contract: Contract) -> Iterator[tuple[NestedField, str]]:
+    """Each number that needs a unit and has none, with what it seems to measure."""
+    for column in walk_fields(contract):
         if column.type.kind not in NUMBERS or any(entry.unit or entry.enum for entry in column.entries):
             continue
-        if kind := _measures(column.words):
-            where = " to its entry in `members`" if len(column.names) > 1 else ""
-            yield UNIT_MISSING.finding(
-                contract.at(*column.path),
-                f"`{column}` is named like {kind}, and has no `unit`",
-                f"Add `unit`{where}, such as {'`cents` or `EUR`' if kind == 'money' else '`seconds` or `ms`'}.",
-                contract=contract.name,
-                field=column.names[0],
-            )
+        if kind := _guess_measure(column.words):
+            yield column, kind
 
 
-def _measures(words: list[str]) -> str | None:
-    """What a name's main word measures. That is its last before any preposition, qualifiers aside."""
+def _guess_measure(words: list[str]) -> str | None:
+    """What a name measures, by its main word: the last one before any preposition that is not a qualifier."""
     words = list(itertools.takewhile(lambda word: word not in _PREPOSITIONS, words))
     # `order_total` is money, while `orders_total` and `row_total` count things.
     if words[-1:] == ["total"] and not any(word.endswith("s") or word in _COUNTED for word in words):

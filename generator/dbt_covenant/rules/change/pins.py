@@ -2,21 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 
+from dbt_covenant.analysis.changes.pairs import Pair
+from dbt_covenant.analysis.review import Review
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.pins import pin_matches
 from dbt_covenant.findings import Finding
-from dbt_covenant.rules.registry import declare
-
-PIN_MISMATCH = declare(
-    "pin-mismatch",
-    "error",
-    summary="A consumer's `pin`, or a query, names a version that does not exist.",
-    reason="A pin says which versions the consumer has agreed to. A query on a major that is gone will fail.",
-    remedy="Keep the old major beside the new one, or move the consumer and its pin.",
-)
+from dbt_covenant.rules.change import EACH_PAIR
+from dbt_covenant.rules.consumer.access import PIN_MISMATCH, find_unknown_versions
+from dbt_covenant.rules.registry import Rule
 
 
-def check(contracts: Sequence[Contract]) -> Iterator[Finding]:
+@EACH_PAIR.extend(PIN_MISMATCH)
+def check_pins(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
+    if not pair.is_touched:
+        return
+    yield from _find_unmet_pins(review.majors(pair.contract.name))
+    if pair.old and pair.old.major != pair.contract.major:
+        scan = review.readers.scan
+        found = (each for reading in scan.readings for each in find_unknown_versions(scan, reading))
+        yield from (each for each in found if each.contract == pair.contract.name)
+
+
+def _find_unmet_pins(contracts: Sequence[Contract]) -> Iterator[Finding]:
     living = [contract for contract in contracts if contract.status != "retired"]
     for contract in living:
         versions = [each.version for each in living if each.name == contract.name]

@@ -8,8 +8,8 @@ from dbt_covenant.contract.model import Contract, Field, KeyPath
 from dbt_covenant.contract.types import DataType
 
 
-class Column(NamedTuple):
-    """A field, or a member of a struct in its type. `entries` are those written for it and for what encloses it."""
+class NestedField(NamedTuple):
+    """A field, or a member of a struct in its type. `entries` are the YAML entries for it and its parents."""
 
     names: tuple[str, ...]
     type: DataType
@@ -25,26 +25,26 @@ class Column(NamedTuple):
         return re.findall(r"[^\W\d_]+", spaced.lower())
 
 
-def columns(contract: Contract) -> Iterator[Column]:
+def walk_fields(contract: Contract) -> Iterator[NestedField]:
     for index, field in enumerate(contract.fields):
-        column = Column((field.name,), field.type, ("fields", index), (field,))
+        column = NestedField((field.name,), field.type, ("fields", index), (field,))
         yield column
-        yield from _inside(column, field.type, field.members)
+        yield from _walk_members(column, field.type, field.members)
 
 
-def _inside(parent: Column, type: DataType, members: tuple[Field, ...]) -> Iterator[Column]:
+def _walk_members(parent: NestedField, type: DataType, members: tuple[Field, ...]) -> Iterator[NestedField]:
     if type.kind == "struct":
         for name, part in type.members.items():
             index = next((n for n, member in enumerate(members) if member.name == name), None)
-            column = Column((*parent.names, name), part, parent.path, parent.entries)
-            yield (column := column if index is None else _with(column, index, members[index]))
-            yield from _inside(column, part, () if index is None else members[index].members)
+            column = NestedField((*parent.names, name), part, parent.path, parent.entries)
+            yield (column := column if index is None else _attach_entry(column, index, members[index]))
+            yield from _walk_members(column, part, () if index is None else members[index].members)
     elif members and type.parts[0].kind != "struct":
-        yield from _inside(_with(parent, 0, members[0]), type.parts[0], members[0].members)
+        yield from _walk_members(_attach_entry(parent, 0, members[0]), type.parts[0], members[0].members)
     else:
         for part in type.parts:
-            yield from _inside(parent, part, members)
+            yield from _walk_members(parent, part, members)
 
 
-def _with(column: Column, index: int, member: Field) -> Column:
+def _attach_entry(column: NestedField, index: int, member: Field) -> NestedField:
     return column._replace(path=(*column.path, "members", index), entries=(*column.entries, member))

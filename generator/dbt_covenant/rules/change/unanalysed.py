@@ -1,0 +1,19 @@
+"""SQL that a change may hit, and that could not be analysed."""
+
+from collections.abc import Iterator
+
+from dbt_covenant.analysis.changes.pairs import Pair
+from dbt_covenant.analysis.review import Review
+from dbt_covenant.findings import Finding
+from dbt_covenant.rules.change import EACH_PAIR
+from dbt_covenant.rules.consumer.coverage import NOT_ANALYSED, find_analysis_gap
+from dbt_covenant.rules.registry import Rule
+
+
+@EACH_PAIR.extend(NOT_ANALYSED)
+def check_unregistered_sql(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
+    """A registered consumer's file is left out here, because the other rules already count it as hit."""
+    if pair.is_binding and any(each.level != "safe" for each in pair.changes):
+        scan = review.readers.scan
+        for reading in (each for each in scan.readings if not scan.is_claimed(each.query.path)):
+            yield from find_analysis_gap(scan, reading)
