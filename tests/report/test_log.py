@@ -14,7 +14,7 @@ TEST = ("test", "--select", "rates_v1_types", "--warn-error")
             "a view has that name",
         ),
         ("alter table covenant_results drop column seen", "other columns (seen is missing)"),
-        ("alter table covenant_results alter seen type int using 1", "other columns (seen is integer, not text)"),
+        ("alter table covenant_results alter seen type int using 1", "other columns (seen is integer, not varchar)"),
         ("alter table covenant_results alter rule set not null", "the table has a constraint, NOT NULL"),
     ],
 )
