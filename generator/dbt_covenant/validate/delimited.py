@@ -69,7 +69,7 @@ class Delimited(Table):
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         """Each row that is not blank, with the line on which it starts."""
         # A byte that is not UTF-8 becomes a surrogate, so that its line can be told.
-        with self.file.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as stream:
+        with self.file.open(encoding="utf-8", errors="surrogateescape", newline="") as stream:
             lines = itertools.islice(stream, self._header_end, None)
             reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self._is_padded, strict=True)
             line = self._header_end + 1

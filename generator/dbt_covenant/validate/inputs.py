@@ -10,7 +10,7 @@ from pathlib import Path
 
 import duckdb
 
-from dbt_covenant.contract.text import encoding_of
+from dbt_covenant.contract.text import count_lines_before, encoding_of
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.validate.database import Database, quoted, text
 from dbt_covenant.validate.delimited import Delimited, not_utf8
@@ -51,16 +51,16 @@ def open_table(
         return Parquet(database, label, file)
     if head.startswith(_WORKBOOKS):
         raise CannotCheck(f"{label}: this is a workbook or an archive. Save the sheet as CSV, or unpack the file.")
-    encoding = encoding or encoding_of(head)
-    if encoding.lower() != "utf-8" or head.startswith(codecs.BOM_UTF8):
-        file = _as_utf8(database, label, file, encoding)
+    # DuckDB reads only plain UTF-8.
+    if encoding or encoding_of(head) != "utf-8":
+        file = _convert_to_utf8(database, label, file, encoding or encoding_of(head))
         head = _head(file)
     if b"\0" in head:
         raise CannotCheck(f"{label}: this is not CSV, JSON, JSON Lines or Parquet: it holds a NUL byte")
     try:
         start = codecs.getincrementaldecoder("utf-8")().decode(head)
     except UnicodeDecodeError as error:
-        raise not_utf8(label, head.count(b"\n", 0, error.start) + 1) from None
+        raise not_utf8(label, count_lines_before(error) + 1) from None
     if not start.strip():
         raise CannotCheck(f"{label}: the file is empty")
     ending = Path(label.lower().removesuffix(".gz")).suffix
@@ -103,19 +103,20 @@ def _unpacked(database: Database, label: str, file: Path) -> Path:
     return plain
 
 
-def _as_utf8(database: Database, label: str, file: Path, encoding: str) -> Path:
-    plain = database.new_file()
-    # The reader of the format finds a bad byte of UTF-8, and knows its line.
-    errors = "surrogateescape" if encoding.lower() == "utf-8" else "strict"
+def _convert_to_utf8(database: Database, label: str, file: Path, encoding: str) -> Path:
+    plain, line = database.new_file(), 1
     try:
-        with (
-            file.open(encoding=encoding, errors=errors, newline="") as source,
-            plain.open("w", encoding="utf-8", errors=errors, newline="") as target,
-        ):
-            target.write(source.read(_HEAD).lstrip("\ufeff"))
-            shutil.copyfileobj(source, target)
+        # Unlike `iterdecode`, this refuses a codec that is not for text, such as `zip`.
+        "".encode(encoding)
+        with file.open("rb") as source, plain.open("w", encoding="utf-8", newline="") as target:
+            for index, part in enumerate(codecs.iterdecode(iter(lambda: source.read(_HEAD), b""), encoding)):
+                target.write(part if index else part.removeprefix("\ufeff"))
+                line += part.count("\n")
     except LookupError:
         raise CannotCheck(f"there is no encoding `{encoding}`. Try cp1252, latin-1 or utf-16.") from None
-    except UnicodeError:
-        raise CannotCheck(f"{label}: this is not valid {encoding}. Save it as UTF-8.") from None
+    except UnicodeError as error:
+        line += count_lines_before(error) if isinstance(error, UnicodeDecodeError) else 0
+        if encoding.lower().startswith("utf-8"):
+            raise not_utf8(label, line) from None
+        raise CannotCheck(f"{label}:{line}: this is not valid {encoding}. Save it as UTF-8.") from None
     return plain
