@@ -2,6 +2,8 @@
 
 # A value that a BI tool, a scheduler or `--vars` supplies.
 PARAMETER = "__parameter__"
+# In the name of a relation, a part that only dbt knows.
+UNKNOWN_NAME = "*"
 # Before a name in a star's EXCLUDE list: the column need not exist.
 OPTIONAL = "__optional__"
 

@@ -52,7 +52,10 @@ def merge_layers(layers: Iterable[Mapping[str, Any]]) -> Layer:
     for layer in layers:
         for written, value in layer.items():
             key = _SYNONYMS.get(written, written)
-            if key in _APPENDED:
+            if ... in (value, merged.get(key)) and key in (*_APPENDED, *_UPDATED, "grants"):
+                # An ellipsis stands for an unknown value, and whatever is merged with one is unknown too.
+                merged[key] = ...
+            elif key in _APPENDED:
                 merged[key] = [*merged.get(key, ()), *_as_list(value)]
             elif key in _UPDATED:
                 merged[key] = {**merged.get(key, {}), **mapping(value)}

@@ -3,6 +3,7 @@
 import ast
 import os
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import yaml
@@ -45,7 +46,7 @@ def entries(value: object) -> list[dict[str, Any]]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def rendered(value: Any, context: Mapping[str, object] | None = None) -> Any:
+def rendered(value: Any, context: Mapping[str, object] | None = None, vars: Mapping[str, object] | None = None) -> Any:
     """A value with its Jinja evaluated in a sandbox."""
     if not isinstance(value, str) or ("{{" not in value and "{%" not in value):
         return value
@@ -57,7 +58,9 @@ def rendered(value: Any, context: Mapping[str, object] | None = None) -> Any:
     typed = ("as_bool", "as_number", "as_native")
     environment.filters.update(dict.fromkeys((*typed, "as_text"), lambda given: given))
     try:
-        text = environment.from_string(value).render({"env_var": _env_var, "var": _var, **(context or {})})
+        text = environment.from_string(value).render(
+            {"env_var": _env_var, "var": partial(_var, vars or {}), **(context or {})}
+        )
     except Exception as error:  # A template can raise whatever Python can.
         raise Unrenderable(str(error)) from error
     return _native(text) if any(name in value for name in typed) else text
@@ -83,7 +86,9 @@ def _env_var(name: str, default: object = None) -> object:
     return os.environ.get(name, default)
 
 
-def _var(name: str, *positional: object, **named: object) -> object:
+def _var(vars: Mapping[str, object], name: str, *positional: object, **named: object) -> object:
+    if name in vars:
+        return vars[name]
     for default in (*positional, *named.values()):
         return default
     raise LookupError(f"the var {name} has no default")

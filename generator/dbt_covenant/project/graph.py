@@ -6,12 +6,15 @@ from functools import cached_property
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.names import in_schema
 from dbt_covenant.markers import PACKAGE, REF, SOURCE, THIS
+from dbt_covenant.project.configs import Configs, NodeConfig
 from dbt_covenant.project.dbt_yaml import rendered_if_possible
 from dbt_covenant.project.disabled import DisabledNodes
 from dbt_covenant.project.mentions import Mentions
 from dbt_covenant.project.nodes import Node, Nodes
+from dbt_covenant.project.properties import NodeProperties, read_properties
 from dbt_covenant.project.published import PublishedNames
 from dbt_covenant.project.queries import Query, TableKey
+from dbt_covenant.project.relations import RelationName, Relations
 from dbt_covenant.project.sql_text import word
 
 
@@ -21,13 +24,15 @@ class Graph:
     def __init__(self, nodes: Nodes, contracts: Sequence[Contract]) -> None:
         self.nodes, self._project, self._contracts = nodes, nodes.project, contracts
         self._disabled = DisabledNodes(nodes)
+        self._configs = Configs(nodes)
+        self._relations = Relations(nodes, self._configs)
         self._reads: dict[Query, frozenset[TableKey]] = {}
         self._producers: dict[TableKey, Query | None] = {}
 
     def with_contracts(self, contracts: Sequence[Contract]) -> "Graph":
         """The same nodes under other contracts, such as those of both sides of a change."""
         other = Graph(self.nodes, contracts)
-        other._disabled = self._disabled
+        other._disabled, other._configs, other._relations = self._disabled, self._configs, self._relations
         return other
 
     @cached_property
@@ -59,6 +64,20 @@ class Graph:
     def is_disabled(self, node: Node) -> bool:
         """Whether it is off for every target and all vars."""
         return node in self._disabled
+
+    def config(self, node: Node, target: str | None = None) -> NodeConfig:
+        """Its config on a target, or on the default one. Jinja is loaded only if the node's config needs it."""
+        return self._configs.resolve(node, target)
+
+    def properties(self, node: Node) -> NodeProperties:
+        return read_properties(self.nodes, node)
+
+    def relations(self, node: Node) -> dict[str, RelationName]:
+        """Its name on each target that the profile or the naming macros name, the default one first.
+
+        A target on which it is disabled or ephemeral is left out.
+        """
+        return self._relations.find(node)
 
     @cached_property
     def _nodes_by_query(self) -> dict[Query, Node]:

@@ -1,11 +1,20 @@
-"""The default target of a project's dbt profile. Credentials are never evaluated."""
+"""The targets of a project's dbt profile. Credentials are never evaluated."""
 
 import os
-from pathlib import Path
+from collections.abc import Mapping
+from pathlib import Path, PurePath
+from typing import Any
 
 from dbt_covenant.findings import CannotCheck
+from dbt_covenant.markers import UNKNOWN_NAME
 from dbt_covenant.project.dbt_yaml import load_mapping, mapping, rendered_if_possible
 from dbt_covenant.project.files import DiskFiles
+
+# What Jinja knows as `target`.
+DbtTarget = Mapping[str, str]
+
+# The keys under which the adapters' profiles give each part of a relation's name.
+_PLACE_KEYS = {"database": ("database", "dbname", "project", "catalog"), "schema": ("schema", "dataset")}
 
 
 def dbt_setting(name: str) -> str | None:
@@ -21,6 +30,31 @@ def default_target(root: Path, profile_name: str) -> dict[str, str]:
     output = mapping(mapping(profile.get("outputs")).get(name))
     known = {key: str(rendered_if_possible(output[key])) for key in ("type", "schema", "database") if key in output}
     return {**target, **known, "name": name}
+
+
+def profile_targets(root: Path, profile_name: str) -> dict[str, DbtTarget]:
+    """Every target by its name, each with a database and a schema."""
+    outputs = mapping(mapping(_profiles(root).get(profile_name)).get("outputs"))
+    return {
+        str(name): {"profile_name": profile_name, "name": str(name), **_read_place(mapping(output))}
+        for name, output in outputs.items()
+    }
+
+
+def _read_place(output: dict[str, Any]) -> dict[str, str]:
+    def read(*keys: str) -> str | None:
+        value = next((str(rendered_if_possible(output[key])) for key in keys if key in output), None)
+        return UNKNOWN_NAME if value and ("{{" in value or "{%" in value) else value
+
+    adapter, defaults = read("type"), {}
+    if adapter == "duckdb":
+        # DuckDB calls a database after its file. What follows a question mark may be a token.
+        path = (read("path") or ":memory:").partition("?")[0].removeprefix("md:")
+        defaults = {"schema": "main", "database": "memory" if path == ":memory:" else PurePath(path).stem}
+    place = {part: read(*keys) or defaults.get(part) or UNKNOWN_NAME for part, keys in _PLACE_KEYS.items()}
+    # Macros may use the adapter's own word, such as `target.dataset`.
+    synonyms = {key: place[part] for part, keys in _PLACE_KEYS.items() for key in keys if key in output}
+    return place | synonyms | ({"type": adapter} if adapter else {})
 
 
 def _profiles(root: Path) -> dict[str, object]:

@@ -6,14 +6,14 @@ import json
 import re
 import traceback
 import zoneinfo
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
-from jinja2 import Template, TemplateSyntaxError, UndefinedError
+from jinja2 import Template, TemplateSyntaxError, Undefined, UndefinedError
 from jinja2.utils import missing
 
 from dbt_covenant.engines.adapters import dispatch_order
@@ -23,8 +23,10 @@ from dbt_covenant.markers import PARAMETER, THIS
 from dbt_covenant.project.environment import TODAY, read_input
 from dbt_covenant.project.jinja import builtins
 from dbt_covenant.project.jinja.macros import Macro, Macros
+from dbt_covenant.project.jinja.naming import naming_macros
 from dbt_covenant.project.jinja.sandbox import Sandbox
 from dbt_covenant.project.jinja.stand_ins import Known, Relation, TargetName, Unknown, column
+from dbt_covenant.project.profile import DbtTarget
 from dbt_covenant.project.sql_text import SqlText, Unrendered, relation_key
 
 # The names of a table's columns, by its schema and name, if they are known.
@@ -54,6 +56,9 @@ class Rendering:
     target: str | None = None
     compared: list[str] = field(default_factory=list)
     config: dict[str, Any] = field(default_factory=dict)
+    # Set while a node is configured or named: the target for which that is done, and each call of `config`.
+    parsed_for: DbtTarget | None = None
+    config_calls: list[dict[str, Any]] = field(default_factory=list)
     # What it took from the environment, by the names that `read_input` takes.
     inputs: dict[str, str | None] = field(default_factory=dict)
 
@@ -67,26 +72,54 @@ class Renderer:
         self.macros, self.project = macros, macros.project
         self.sandbox = Sandbox(self._lookup)
         self.adapter = self.project.target.get("type", self.project.dialect)
-        self.dbt = builtins.dbt_macros(self.project.dialect) | {"is_incremental": self._is_incremental}
+        self.dbt: dict[str, Callable[..., object]] = {
+            **builtins.dbt_macros(self.project.dialect),
+            **naming_macros(self._target),
+            "is_incremental": self._is_incremental,
+        }
         self.names = self._names()
         self.compiled: dict[Macro, Callable[..., Any]] = {}
         self.model = Rendering("", lambda schema, name: None)
 
     def render(self, source: str, model: Rendering) -> list[SqlText]:
-        """The SQL of a full build on this machine, then that of other builds if it is other. Raises `Unrendered`."""
+        """The SQL of a full build on this machine, then that of each build that differs. Raises `Unrendered`."""
+        with self._rendering(model):
+            template = self.sandbox.template(source, self.project.name, is_marked=True)
+            distinct: dict[str, SqlText] = {}
+            for text in self._builds(template, source) + self._on_other_targets(template, source, model):
+                distinct.setdefault(text.sql, text)
+            return [*distinct.values()]
+
+    def find_config_calls(self, source: str, name: str, target: DbtTarget) -> tuple[list[dict[str, Any]], str]:
+        """The calls of `config` that dbt sees when it parses a model, and why rendering stopped early, if it did."""
+        # dbt knows no table's columns while it parses.
+        model, fault = Rendering(name, lambda *_: (), parsed_for=target), ""
+        try:
+            with self._rendering(model):
+                self.sandbox.text(self.sandbox.template(source, self.project.name), source)
+        except Unrendered as failure:
+            fault = failure.reason
+        return model.config_calls, fault
+
+    def call_naming_macro(
+        self, macro: Macro, custom_name: str | None, node: dict[str, Any], target: DbtTarget, compared: list[str]
+    ) -> str:
+        """What a `generate_*_name` macro gives. `compared` gains the targets that it names. Raises `Unrendered`."""
+        with self._rendering(Rendering(node["name"], lambda *_: None, compared=compared, parsed_for=target)):
+            self.sandbox.steps = 0
+            return str(self._call(macro, custom_name, Known("node", **node)))
+
+    @contextmanager
+    def _rendering(self, model: Rendering) -> Iterator[None]:
         # Asking for a table's columns may render another model meanwhile.
         outer, steps, self.model = self.model, self.sandbox.steps, model
         try:
             with bounded():
-                template = self.sandbox.template(source, self.project.name, is_marked=True)
-                distinct: dict[str, SqlText] = {}
-                for text in self._builds(template, source) + self._on_other_targets(template, source, model):
-                    distinct.setdefault(text.sql, text)
-                return [*distinct.values()]
+                yield
         except TooSlow:
             raise Unrendered(f"its Jinja takes longer than {MAX_SECONDS} seconds", is_final=True) from None
         except Exception as error:  # A template can raise whatever Python can.
-            raise _explained(error) from None
+            raise _explain_error(error) from None
         finally:
             self.model, self.sandbox.steps = outer, steps
 
@@ -112,8 +145,9 @@ class Renderer:
 
     def _lookup(self, package: str, name: str) -> Any:
         if name == "target":
-            named = TargetName(self.model.target or self.project.target["name"], self.model.compared)
-            return Known("target", **{"type": self.adapter, **self.project.target, "name": named})
+            return self._target()
+        if name == "execute":
+            return self.model.parsed_for is None
         if name == "this":
             return Relation(THIS, "this")
         if name == "model":
@@ -127,6 +161,11 @@ class Renderer:
         if name in self.macros.packages or name == "dbt_utils":
             return _Package(partial(self._member, name))
         return self.dbt.get(name, Unknown(f"the value of `{name}`", PARAMETER) if self.model.is_plain else missing)
+
+    def _target(self) -> Known:
+        target = self.model.parsed_for or self.project.target
+        name = TargetName(self.model.target or target["name"], self.model.compared)
+        return Known("target", **{"type": self.adapter, **target, "name": name})
 
     def _member(self, package: str, name: str) -> Any:
         macro = self.macros.find(name, package)
@@ -169,14 +208,13 @@ class Renderer:
             **relations,
             "builtins": Known("builtins", **relations),
             "api": Known("api", Column=Known("api.Column", translate_type=_translate_type)),
-            "config": _Config(lambda: self.model.config),
+            "config": _Config(lambda: self.model),
             "var": _Var(project.vars, self._rendered_var),
             "env_var": self._env_var,
             "adapter": adapter,
             "dbt": Known("dbt", **self.dbt),
             "modules": Known("modules", re=re, datetime=times, pytz=pytz, itertools=itertools),
             "exceptions": Known("exceptions", raise_compiler_error=_raise, warn=lambda *_: ""),
-            "execute": True,
             "project_name": project.name,
             "invocation_id": Unknown("`invocation_id`", PARAMETER),
             "dbt_version": Unknown("`dbt_version`", PARAMETER),
@@ -231,15 +269,18 @@ class _Package:
 
 
 class _Config:
-    def __init__(self, current: Callable[[], dict[str, Any]]) -> None:
+    def __init__(self, current: Callable[[], Rendering]) -> None:
         self._current = current
 
     def __call__(self, *given: dict[str, Any], **named: Any) -> str:
-        self._current().update(*given, **named)
+        model, settings = self._current(), dict(*given, **named)
+        model.config.update(settings)
+        if model.parsed_for:
+            model.config_calls.append({key: _to_plain_value(value) for key, value in settings.items()})
         return ""
 
     def get(self, name: str, default: object = None) -> Any:
-        return self._current().get(name, Unknown(f"the model's `{name}` setting"))
+        return self._current().config.get(name, Unknown(f"the model's `{name}` setting"))
 
     require = get
 
@@ -258,6 +299,17 @@ class _Var:
         return var_name in self._values
 
 
+def _to_plain_value(value: object) -> object:
+    """A config's value without stand-ins. An ellipsis takes the place of what only dbt knows."""
+    if isinstance(value, Unknown | Undefined):
+        return ...
+    if isinstance(value, dict):
+        return {key: _to_plain_value(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(_to_plain_value, value)]
+    return str(value) if isinstance(value, Relation | TargetName) else value
+
+
 def _translate_type(dtype: str) -> str:
     return "varchar" if dtype.lower() == "string" else dtype
 
@@ -270,7 +322,7 @@ def _raise(msg: object, node: object = None) -> NoReturn:
     raise Unrendered(f"its Jinja raises an error: {str(msg).strip()[:200]}")
 
 
-def _explained(error: Exception) -> Unrendered:
+def _explain_error(error: Exception) -> Unrendered:
     frames = traceback.extract_tb(error.__traceback__)
     line = next((frame.lineno for frame in frames if frame.filename == "<template>"), None) or 1
     if isinstance(error, Unrendered):

@@ -1,0 +1,115 @@
+"""What the user's YAML says of a node: its columns, their types, and its tests and constraints."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from dbt_covenant.project.config_layers import SECTIONS
+from dbt_covenant.project.dbt_yaml import entries, mapping
+from dbt_covenant.project.nodes import Node, Nodes
+
+# Older projects write a test's config among its arguments.
+_TEST_CONFIG = """
+    severity tags enabled where limit warn_if error_if fail_calc store_failures store_failures_as meta database schema
+    alias
+""".split()
+_NOT_ARGUMENTS = ("name", "test_name", "description", "config", "arguments", "column_name", *_TEST_CONFIG)
+
+
+class DataTest(NamedTuple):
+    """A generic test as its YAML has it. Jinja is not rendered, and dbt_project.yml may configure it further."""
+
+    # With its package, if one is written: `dbt_utils.unique_combination_of_columns`.
+    name: str
+    column: str | None
+    arguments: Mapping[str, Any]
+    config: Mapping[str, Any]
+
+
+class ColumnProperties(NamedTuple):
+    name: str
+    data_type: str | None
+    description: str
+    constraints: tuple[Mapping[str, Any], ...]
+
+
+class NodeProperties(NamedTuple):
+    # None if no YAML describes the node.
+    file: str | None = None
+    description: str = ""
+    columns: tuple[ColumnProperties, ...] = ()
+    # Those of the node itself, then those of its columns.
+    tests: tuple[DataTest, ...] = ()
+    # Those of the node itself. Each column has its own.
+    constraints: tuple[Mapping[str, Any], ...] = ()
+
+    def column(self, name: str) -> ColumnProperties | None:
+        return next((column for column in self.columns if column.name.lower() == name.lower()), None)
+
+
+def read_properties(nodes: Nodes, node: Node) -> NodeProperties:
+    if node.kind == "source":
+        file, entry = node.path, node.definition[-1]
+    elif found := nodes.yaml.find(SECTIONS[node.kind], node.name):
+        file, entry = found[0], _merge_version(*node.definition) if node.definition else found[1]
+    else:
+        return NodeProperties()
+    columns = [column for column in entries(entry.get("columns")) if "name" in column]
+    tests = _read_tests(entry, None) + [test for each in columns for test in _read_tests(each, str(each["name"]))]
+    return NodeProperties(
+        file,
+        str(entry.get("description") or ""),
+        tuple(map(_read_column, columns)),
+        tuple(tests),
+        tuple(entries(entry.get("constraints"))),
+    )
+
+
+def _merge_version(model: dict[str, Any], version: dict[str, Any]) -> dict[str, Any]:
+    """A version has the model's columns that it includes, then its own. Its other keys replace the model's."""
+    listed = entries(version.get("columns"))
+    choice = next((each for each in listed if "include" in each or "exclude" in each), {})
+    included, excluded = choice.get("include", "all"), choice.get("exclude")
+    columns = {
+        str(column.get("name")): column
+        for column in entries(model.get("columns"))
+        if (not isinstance(included, list) or column.get("name") in included)
+        and not (isinstance(excluded, list) and column.get("name") in excluded)
+    }
+    columns |= {str(column["name"]): column for column in listed if "name" in column}
+    own = {key: version.get(key) or model.get(key) for key in ("description", "constraints")}
+    has_tests = version.get("data_tests") is not None or version.get("tests") is not None
+    return {**own, "columns": [*columns.values()], "data_tests": _list_tests(version if has_tests else model)}
+
+
+def _read_column(entry: dict[str, Any]) -> ColumnProperties:
+    data_type = entry.get("data_type")
+    return ColumnProperties(
+        str(entry["name"]),
+        None if data_type is None else str(data_type),
+        str(entry.get("description") or ""),
+        tuple(entries(entry.get("constraints"))),
+    )
+
+
+def _list_tests(entry: dict[str, Any]) -> list[Any]:
+    listed = entry.get("data_tests") or entry.get("tests")
+    return listed if isinstance(listed, list) else []
+
+
+def _read_tests(entry: dict[str, Any], column: str | None) -> list[DataTest]:
+    tests = []
+    for written in _list_tests(entry):
+        if isinstance(written, str):
+            name, keys = written, {}
+        elif "test_name" in mapping(written):
+            name, keys = written["test_name"], written
+        elif len(mapping(written)) == 1:
+            name, keys = next((name, mapping(keys)) for name, keys in written.items())
+        else:
+            continue
+        arguments = {key: value for key, value in keys.items() if key not in _NOT_ARGUMENTS}
+        arguments |= mapping(keys.get("arguments"))
+        config = {key: keys[key] for key in _TEST_CONFIG if key in keys} | mapping(keys.get("config"))
+        tested = arguments.pop("column_name", keys.get("column_name", column))
+        tests.append(DataTest(str(name), None if tested is None else str(tested), arguments, config))
+    return tests

@@ -1,0 +1,120 @@
+"""Where dbt builds a node: the names that the project's `generate_*_name` macros give it on each target."""
+
+import posixpath
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from dbt_covenant.engines.adapters import dispatch_order
+from dbt_covenant.markers import PARAMETER, UNKNOWN_NAME
+from dbt_covenant.project.configs import Configs, NodeConfig
+from dbt_covenant.project.dbt_yaml import Unrenderable
+from dbt_covenant.project.jinja.macros import Macro
+from dbt_covenant.project.jinja.naming import naming_macros
+from dbt_covenant.project.nodes import Node, Nodes
+from dbt_covenant.project.profile import DbtTarget
+from dbt_covenant.project.sql_text import Unrendered
+
+_PARTS = ("database", "schema", "alias")
+# A macro could compare the target's name with a new text on every call.
+_MAX_NAMED_TARGETS = 20
+
+
+class RelationName(NamedTuple):
+    """Without quotes. A `*` stands for what only dbt knows, as in `*_marts` on a target that the profile lacks."""
+
+    database: str
+    schema: str
+    identifier: str
+
+
+class Relations:
+    def __init__(self, nodes: Nodes, configs: Configs) -> None:
+        self._nodes, self._configs = nodes, configs
+        self._relations: dict[Node, dict[str, RelationName]] = {}
+
+    def find(self, node: Node) -> dict[str, RelationName]:
+        if node not in self._relations:
+            found = self._relations[node] = {}
+            # The macros add to this list each name that they compare `target.name` with.
+            targets = [*self._configs.targets]
+            for index, target in enumerate(targets):
+                if index == len(self._configs.targets) + _MAX_NAMED_TARGETS:
+                    break
+                if relation := self._name(node, self._configs.target(target), targets):
+                    found[target] = relation
+        return self._relations[node]
+
+    def _name(self, node: Node, target: DbtTarget, compared: list[str]) -> RelationName | None:
+        config = self._configs.resolve(node, target["name"])
+        if node.kind == "source":
+            return self._name_source(node, target) if config.enabled else None
+        # The macros run even for a node that is off here, because they may name a target on which it is on.
+        relation = RelationName(*(self._name_part(part, node, config, target, compared) for part in _PARTS))
+        is_built = config.enabled and node.kind != "analysis" and config.materialized != "ephemeral"
+        return relation if is_built else None
+
+    def _name_source(self, node: Node, target: DbtTarget) -> RelationName:
+        def render(written: object) -> str:
+            try:
+                return str(self._configs.render_value(written, target))
+            except Unrenderable:
+                return UNKNOWN_NAME
+
+        source, table = node.definition
+        return RelationName(
+            render(source.get("database") or target["database"]),
+            render(source.get("schema") or node.source_name),
+            render(table.get("identifier") or node.name),
+        )
+
+    def _name_part(self, part: str, node: Node, config: NodeConfig, target: DbtTarget, compared: list[str]) -> str:
+        if node.kind == "snapshot" and (fixed := _custom_name(config, f"target_{part}")):
+            return fixed
+        custom, described = _custom_name(config, part), self._describe_node(node, config, target)
+        if macro := self._own_macros[part]:
+            try:
+                name = self._configs.renderer.call_naming_macro(macro, custom, described, target, compared)
+            except Unrendered:
+                return UNKNOWN_NAME
+        else:
+            name = str(naming_macros(lambda: target)[f"generate_{part}_name"](custom, described))
+        return name.strip().replace(PARAMETER, UNKNOWN_NAME)
+
+    @cached_property
+    def _own_macros(self) -> dict[str, Macro | None]:
+        return {part: self._find_macro(f"generate_{part}_name") for part in _PARTS}
+
+    def _find_macro(self, name: str) -> Macro | None:
+        """The project's own, or else the one that dbt's macro of that name dispatches to."""
+        macros, project = self._nodes.macros, self._nodes.project
+        names = dispatch_order(name, project.target.get("type", project.dialect))
+        dispatched = (macros.find(each, package) for package in macros.search_order("dbt") for each in names)
+        return macros.find(name, project.name) or next(filter(None, dispatched), None)
+
+    def _describe_node(self, node: Node, config: NodeConfig, target: DbtTarget) -> dict[str, Any]:
+        """What a naming macro gets as `node`."""
+        project = node.fqn[0]
+        # These end in two names: the model and its version, or the file and the snapshot in it.
+        has_two_names = node.version or (node.kind == "snapshot" and node.path.lower().endswith(".sql"))
+        folders = node.fqn[1 : -2 if has_two_names else -1]
+        return {
+            "name": node.name,
+            "version": node.version,
+            "resource_type": node.kind,
+            "package_name": project,
+            "unique_id": f"{node.kind}.{project}.{node.name}" + (f".v{node.version}" if node.version else ""),
+            "fqn": [*node.fqn],
+            "path": posixpath.join(*folders, posixpath.basename(node.path)),
+            "original_file_path": node.path,
+            "database": target["database"],
+            "schema": target["schema"],
+            "tags": config.get("tags", []),
+            "meta": config.get("meta", {}),
+            "config": dict.fromkeys((*_PARTS, "group")) | dict(config.values),
+        }
+
+
+def _custom_name(config: NodeConfig, key: str) -> str | None:
+    if key in config.unknown:
+        return UNKNOWN_NAME
+    return None if config.get(key) is None else str(config.get(key))
