@@ -30,7 +30,7 @@ class _Violation:
 def value_checks(contract: Contract, column: Field, engine: Engine) -> Iterator[RowCheck]:
     in_grain = column.name in contract.grain
     subject = column.model_copy(update={"required": True}) if in_grain else column
-    for found in _violations(subject, engine.identifier(column.name), engine, (column.name,)):
+    for found in _find_violations(subject, engine.identifier(column.name), engine, (column.name,)):
         is_member, label = found.subject is not subject, "_".join(found.path[1:])
         promised = found.promised
         if found.rule == "enum" and column.is_personal:
@@ -54,7 +54,7 @@ def value_checks(contract: Contract, column: Field, engine: Engine) -> Iterator[
 def handles_checks(contract: Contract, column: Field, engine: Engine) -> Iterator[RowCheck]:
     for consumer in sorted(contract.consumers, key=lambda consumer: consumer.name):
         if values := consumer.handles.get(column.name):
-            choices = "" if column.is_personal else f": {wording.listed(values)}"
+            choices = "" if column.is_personal else f": {wording.list_values(values)}"
             yield RowCheck(
                 rule="handles",
                 promised=f"{column.name} is a value that {consumer.name} handles{choices}",
@@ -66,23 +66,23 @@ def handles_checks(contract: Contract, column: Field, engine: Engine) -> Iterato
             )
 
 
-def _violations(field: Field, sql: str, engine: Engine, path: tuple[str, ...]) -> Iterator[_Violation]:
+def _find_violations(field: Field, sql: str, engine: Engine, path: tuple[str, ...]) -> Iterator[_Violation]:
     for constraint in stated_constraints(field):
         if test := constraint.value_test:
             shown = sql if test.shows_value and field.type.kind not in engine.unprintable else None
             condition = test.violation(field, sql, engine)
             yield _Violation(constraint.rule, field, path, test.promise(field), condition, shown)
     for member in sorted(field.members, key=lambda member: member.name):
-        yield from _inside(field.type, sql, member, engine, (*path, member.name))
+        yield from _find_member_violations(field.type, sql, member, engine, (*path, member.name))
 
 
-def _inside(
+def _find_member_violations(
     container: DataType, sql: str, member: Field, engine: Engine, path: tuple[str, ...], depth: int = 0
 ) -> Iterator[_Violation]:
     """A member's violations, as conditions on the struct or list that holds it."""
     if container.kind == "struct":
         value = engine.member.format(sql, engine.identifier(member.name))
-        for found in _violations(member, engine.element.format(value, engine.type(member.type)), engine, path):
+        for found in _find_violations(member, engine.element.format(value, engine.type(member.type)), engine, path):
             # A struct that is NULL has no members to require.
             absent = found.rule == "required" and found.subject is member
             yield replace(found, condition=f"{sql} is not null and {found.condition}") if absent else found
@@ -90,9 +90,9 @@ def _inside(
     item, item_type = f"item_{len(path) + depth - 1}", container.parts[0]
     value = engine.element.format(item, engine.type(item_type))
     if item_type == member.type:
-        violations = _violations(member, value, engine, path)
+        violations = _find_violations(member, value, engine, path)
     else:
-        violations = _inside(item_type, value, member, engine, path, depth + 1)
+        violations = _find_member_violations(item_type, value, member, engine, path, depth + 1)
     for found in violations:
         offending = engine.items.format(list=sql, item=item, condition=found.condition)
         shown = offending if found.shown and "array" not in engine.unprintable else None

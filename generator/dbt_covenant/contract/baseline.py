@@ -15,7 +15,7 @@ FORMAT = 1
 _HEADER = "# Findings that `contracts scan` lets pass. Written by `contracts scan --update-baseline`.\n"
 
 
-class Entry(Part):
+class BaselineEntry(Part):
     rule: str
     file: FilePath
     contract: str | None = None
@@ -25,7 +25,7 @@ class Entry(Part):
 
 class Baseline(Located):
     format: int = FORMAT
-    findings: tuple[Entry, ...] = ()
+    findings: tuple[BaselineEntry, ...] = ()
 
 
 def value_text(value: Value) -> str:
@@ -48,7 +48,7 @@ def read_baseline(data: bytes | None) -> Baseline:
     return baseline
 
 
-def baseline_text(entries: Iterable[Entry]) -> str:
+def baseline_text(entries: Iterable[BaselineEntry]) -> str:
     """One line for each entry, in a fixed order, so that two branches' changes merge."""
     merged: dict[tuple[str, str, str, str], set[str]] = {}
     for entry in entries:

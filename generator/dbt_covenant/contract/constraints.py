@@ -17,7 +17,7 @@ from dbt_covenant.contract.constraint import (
     ValueTest,
     is_stated,
 )
-from dbt_covenant.contract.document import shown
+from dbt_covenant.contract.document import show_text
 from dbt_covenant.contract.model import Field
 from dbt_covenant.contract.types import INSTANTS, NUMBERS, DataType
 from dbt_covenant.findings import Value
@@ -43,7 +43,7 @@ def check_order(keys: Mapping[str, Any], lower: str = "min", upper: str = "max")
 
 def _summarise_enum(field: Field) -> str:
     values = field.enum or ()
-    return f"one of {len(values)}" if field.is_personal else wording.listed(values, most=200)
+    return f"one of {len(values)}" if field.is_personal else wording.list_values(values, most=200)
 
 
 def _check_default_in_enum(keys: Mapping[str, Any]) -> Contradiction | None:
@@ -51,11 +51,11 @@ def _check_default_in_enum(keys: Mapping[str, Any]) -> Contradiction | None:
     if not enum or None in enum or default in enum:
         return None
     return Contradiction(
-        "default", f"the default {shown(default)} is not in `enum`", "Add it there, or choose another."
+        "default", f"the default {show_text(default)} is not in `enum`", "Add it there, or choose another."
     )
 
 
-def _out_of_range(field: Field, sql: str, engine: SqlWriter) -> str:
+def _breaks_range(field: Field, sql: str, engine: SqlWriter) -> str:
     limits = (("<", field.min), (">", field.max))
     outside = [f"{sql} {sign} {engine.literal(limit, field.type)}" for sign, limit in limits if limit is not None]
     if field.type.kind in engine.kinds_with_nan:
@@ -66,9 +66,13 @@ def _out_of_range(field: Field, sql: str, engine: SqlWriter) -> str:
 def _check_default_in_range(keys: Mapping[str, Any]) -> Contradiction | None:
     default, low, high = keys["default"], keys.get("min"), keys.get("max")
     if low is not None and default < low:
-        return Contradiction("default", f"the default {shown(default)} is below the `min` of {low}", "Choose another.")
+        return Contradiction(
+            "default", f"the default {show_text(default)} is below the `min` of {low}", "Choose another."
+        )
     if high is not None and default > high:
-        return Contradiction("default", f"the default {shown(default)} is above the `max` of {high}", "Choose another.")
+        return Contradiction(
+            "default", f"the default {show_text(default)} is above the `max` of {high}", "Choose another."
+        )
     return None
 
 
@@ -77,7 +81,7 @@ def _cast_to_text(field: Field, sql: str, engine: SqlWriter) -> str:
     return f"cast({sql} as {engine.type(field.type)})"
 
 
-def _unmatched(field: Field, sql: str, engine: SqlWriter) -> str:
+def _breaks_pattern(field: Field, sql: str, engine: SqlWriter) -> str:
     return f"not ({engine.matches.format(_cast_to_text(field, sql, engine), engine.pattern(field.pattern or ''))})"
 
 
@@ -91,7 +95,7 @@ def _describe_length(field: Field) -> str:
     return f"{count} {'character' if last == 1 else 'characters'} long"
 
 
-def _wrong_length(field: Field, sql: str, engine: SqlWriter) -> str:
+def _breaks_length(field: Field, sql: str, engine: SqlWriter) -> str:
     # On text, every engine's `length` counts code points rather than bytes.
     length = f"length({_cast_to_text(field, sql, engine)})"
     limits = (("<", field.min_length), (">", field.max_length))
@@ -101,9 +105,9 @@ def _wrong_length(field: Field, sql: str, engine: SqlWriter) -> str:
 def _check_default_length(keys: Mapping[str, Any]) -> Contradiction | None:
     default, low, high = keys["default"], keys.get("min_length"), keys.get("max_length")
     if low is not None and len(default) < low:
-        message = f"the default {shown(default)} is shorter than the `min_length` of {low}"
+        message = f"the default {show_text(default)} is shorter than the `min_length` of {low}"
     elif high is not None and len(default) > high:
-        message = f"the default {shown(default)} is longer than the `max_length` of {high}"
+        message = f"the default {show_text(default)} is longer than the `max_length` of {high}"
     else:
         return None
     return Contradiction("default", message, "Choose another.")
@@ -147,7 +151,7 @@ CONSTRAINTS = (
         ),
         fits=WRITABLE,
         value_test=ValueTest(
-            promise=lambda field: f"is one of {wording.listed(field.enum or ())}",
+            promise=lambda field: f"is one of {wording.list_values(field.enum or ())}",
             violation=lambda field, sql, engine: not_among(sql, field.enum or (), field.type, engine),
         ),
         summary=_summarise_enum,
@@ -177,7 +181,7 @@ CONSTRAINTS = (
         ),
         fits=ORDERED,
         value_test=ValueTest(
-            promise=lambda field: f"is {wording.bounds(field.min, field.max)}", violation=_out_of_range
+            promise=lambda field: f"is {wording.bounds(field.min, field.max)}", violation=_breaks_range
         ),
         summary=lambda field: wording.bounds(field.min, field.max),
         check_keys=check_order,
@@ -196,7 +200,7 @@ CONSTRAINTS = (
             ),
         ),
         fits=STRINGS,
-        value_test=ValueTest(promise=lambda field: f"matches {field.pattern}", violation=_unmatched),
+        value_test=ValueTest(promise=lambda field: f"matches {field.pattern}", violation=_breaks_pattern),
         summary=lambda field: f"matching {field.pattern}" if field.pattern else "",
     ),
     Constraint(
@@ -220,7 +224,7 @@ CONSTRAINTS = (
             ),
         ),
         fits=STRINGS,
-        value_test=ValueTest(promise=lambda field: f"is {_describe_length(field)}", violation=_wrong_length),
+        value_test=ValueTest(promise=lambda field: f"is {_describe_length(field)}", violation=_breaks_length),
         summary=_describe_length,
         check_keys=lambda keys: check_order(keys, "min_length", "max_length"),
         check_default=_check_default_length,

@@ -1,21 +1,21 @@
-"""Checks between the parts of a conformed contract. They also give each field's name its own spelling.
+"""Checks between the parts of a conformed contract. They also respell each mention of a field as it is declared.
 
-Only what leaves a contract without a meaning is a fault here. A contract that breaks policy must still load, so that
+Only a contract that cannot be interpreted has a fault here. A contract that breaks policy must still load, so that
 lint and change rules can judge it.
 """
 
 from typing import Any
 
 from dbt_covenant.contract.constraints import check_order
-from dbt_covenant.contract.document import Document, shown
+from dbt_covenant.contract.document import Document, show_text
 from dbt_covenant.contract.field_checks import (
-    Entry,
+    RawMapping,
     check_field,
     check_names,
     check_repeats,
     entries,
+    read_field_value,
     report_contradiction,
-    typed,
 )
 from dbt_covenant.contract.model import KeyPath
 from dbt_covenant.contract.suggestions import did_you_mean
@@ -23,61 +23,61 @@ from dbt_covenant.contract.types import INSTANTS
 
 
 def cross_check(document: Document) -> None:
-    checks = _Checks(document)
-    checks.header()
-    checks.all_fields()
-    checks.grain()
-    checks.freshness()
-    checks.volume()
-    checks.consumers()
-    checks.history()
+    checks = _CrossChecks(document)
+    checks.check_header()
+    checks.check_fields()
+    checks.check_grain()
+    checks.check_freshness()
+    checks.check_volume()
+    checks.check_consumers()
+    checks.check_history()
 
 
-class _Checks:
+class _CrossChecks:
     def __init__(self, document: Document) -> None:
         self.document = document
-        self.contract: Entry = document.data
+        self.contract: RawMapping = document.data
         written = self.contract.get("fields") or []
         self.fields = {field["name"].lower(): field for field in reversed(written) if field and field["name"]}
-        # A field whose name could not be read may be the one that is meant.
+        # If a field's name could not be read, an unknown name elsewhere may refer to it, so it is not reported.
         self.all_named = bool(written) and all(field and field["name"] for field in written)
 
-    def says(self, path: KeyPath, entry: Entry, *keys: str) -> bool:
+    def has_any_key(self, path: KeyPath, entry: RawMapping, *keys: str) -> bool:
         return path in self.document.damaged or any(key in entry for key in keys)
 
-    def spelled(self, name: str | None) -> str | None:
+    def declared_name(self, name: str | None) -> str | None:
         return self.fields[name.lower()]["name"] if name and name.lower() in self.fields else name
 
-    def respell(self, entry: Entry, key: str) -> None:
+    def respell(self, entry: RawMapping, key: str) -> None:
         if entry.get(key):
-            entry[key] = list(dict.fromkeys(map(self.spelled, entry[key])))
+            entry[key] = list(dict.fromkeys(map(self.declared_name, entry[key])))
 
-    def resolve(self, path: KeyPath, parent: Any) -> Entry:
+    def resolve(self, path: KeyPath, parent: Any) -> RawMapping:
         """The field that `parent[path[-1]]` must name, or an empty entry."""
         name = parent.get(path[-1]) if isinstance(parent, dict) else parent[path[-1]]
-        field: Entry = self.fields.get((name or "").lower(), {})
+        field: RawMapping = self.fields.get((name or "").lower(), {})
         if field:
             parent[path[-1]] = field["name"]
         elif name and self.all_named:
             key = ".".join(key for key in path if isinstance(key, str)).removeprefix("fields.")
             help = did_you_mean(name, [field["name"] for field in self.fields.values()], "Add it to `fields`.")
-            self.document.fault(path, f"`{key}` names {shown(name)}, which is not a field", help)
+            self.document.fault(path, f"`{key}` names {show_text(name)}, which is not a field", help)
         return field
 
-    def resolve_instant(self, path: KeyPath, parent: Entry) -> None:
+    def resolve_instant(self, path: KeyPath, parent: RawMapping) -> None:
         field = self.resolve(path, parent)
         if field.get("type") and field["type"].kind not in INSTANTS:
-            message = f"`{path[0]}` needs a date or a timestamp, and {shown(field['name'])} is {field['type']}"
+            message = f"`{path[0]}` needs a date or a timestamp, and {show_text(field['name'])} is {field['type']}"
             self.document.fault(path, message, "Name the field that says when a row happened or arrived.")
 
-    def values(self, path: KeyPath, name: str | None, texts: list[Any]) -> list[Any]:
+    def read_values(self, path: KeyPath, name: str | None, texts: list[Any]) -> list[Any]:
         field = self.fields.get((name or "").lower(), {})
         if field.get("type"):
-            texts = [typed(self.document, (*path, n), text, field) for n, text in enumerate(texts)]
+            texts = [read_field_value(self.document, (*path, n), text, field) for n, text in enumerate(texts)]
         return list(dict.fromkeys(texts))
 
-    def header(self) -> None:
-        if self.contract.get("kind", "table") == "table" and not self.says((), self.contract, "from"):
+    def check_header(self) -> None:
+        if self.contract.get("kind", "table") == "table" and not self.has_any_key((), self.contract, "from"):
             help = "Add `from: ref('a_model')` or `from: source('a_source', 'a_table')`."
             self.document.fault((), "a table needs `from`, the model or source that it is made of", help)
         if self.contract.get("fields") == []:
@@ -88,69 +88,69 @@ class _Checks:
             calendar["holidays"] = sorted(set(filter(None, calendar["holidays"])))
         self.respell(self.contract.get("delivery") or {}, "idempotency_key")
 
-    def all_fields(self) -> None:
+    def check_fields(self) -> None:
         check_names(self.document, "field", entries(self.contract, "fields"))
         for path, field in entries(self.contract, "fields"):
             check_field(self.document, path, field)
             if field.get("deprecated"):
-                self.deprecation((*path, "deprecated"), field)
+                self.check_deprecation((*path, "deprecated"), field)
         definition = self.resolve(("definition_field",), self.contract)
         if definition and "enum" not in definition:
-            message = f"`definition_field` needs a field with an `enum`, and {shown(definition['name'])} has none"
+            message = f"`definition_field` needs a field with an `enum`, and {show_text(definition['name'])} has none"
             self.document.fault(("definition_field",), message, "List the current definitions in its `enum`.")
 
-    def deprecation(self, path: KeyPath, field: Entry) -> None:
+    def check_deprecation(self, path: KeyPath, field: RawMapping) -> None:
         deprecated = field["deprecated"]
         if self.resolve((*path, "replaced_by"), deprecated) is field:
             self.document.fault((*path, "replaced_by"), "a field cannot replace itself", "Name its successor.")
-        if deprecated.get("parity") and not self.says(path, deprecated, "replaced_by"):
+        if deprecated.get("parity") and not self.has_any_key(path, deprecated, "replaced_by"):
             self.document.fault((*path, "parity"), "`parity` needs `replaced_by`", "Name the field to compare with.")
 
-    def grain(self) -> None:
+    def check_grain(self) -> None:
         for path, _ in entries(self.contract, "grain"):
             self.resolve(path, self.contract["grain"])
         check_repeats(self.document, "grain field", entries(self.contract, "grain"))
 
-    def freshness(self) -> None:
+    def check_freshness(self) -> None:
         if (freshness := self.contract.get("freshness")) is None:
             return
         self.resolve_instant(("freshness", "field"), freshness)
         self.resolve_instant(("freshness", "lag", "since"), freshness.get("lag") or {})
-        if freshness["field"] and not self.says(("freshness",), freshness, "by", "max_age", "lag"):
+        if freshness["field"] and not self.has_any_key(("freshness",), freshness, "by", "max_age", "lag"):
             self.document.fault(("freshness",), "`freshness` promises nothing", "Add `by`, `max_age` or `lag`.")
 
-    def volume(self) -> None:
+    def check_volume(self) -> None:
         if (volume := self.contract.get("volume")) is None:
             return
         self.resolve_instant(("volume", "field"), volume)
         if contradiction := check_order(volume):
             report_contradiction(self.document, ("volume",), contradiction)
         serves_drift = volume and any("drift" in field for field in self.fields.values())
-        if not serves_drift and not self.says(("volume",), volume, "within", "min", "max"):
+        if not serves_drift and not self.has_any_key(("volume",), volume, "within", "min", "max"):
             self.document.fault(("volume",), "`volume` promises nothing", "Add `within`, `min` or `max`.")
         if volume.get("trailing") == 0:
             self.document.fault(("volume", "trailing"), "`trailing` is 0", "Compare with at least one day.")
 
-    def consumers(self) -> None:
+    def check_consumers(self) -> None:
         check_names(self.document, "consumer", entries(self.contract, "consumers"))
         for path, consumer in entries(self.contract, "consumers"):
             if consumer.get("reads"):
-                consumer["reads"] = [self.spelled(name) for name in consumer["reads"]]
+                consumer["reads"] = [self.declared_name(name) for name in consumer["reads"]]
             handles, consumer["handles"] = consumer.get("handles") or {}, {}
             check_repeats(self.document, "handled field", (((*path, "handles", name), name) for name in handles))
             for name, texts in handles.items():
                 place = (*path, "handles", name)
                 if texts == []:
-                    self.document.fault(place, f"`handles` lists no value of {shown(name)}", "List them.")
-                consumer["handles"][self.spelled(name)] = self.values(place, name, texts or [])
-                self.document.places[(*path, "handles", str(self.spelled(name)))] = self.document.at(place)
+                    self.document.fault(place, f"`handles` lists no value of {show_text(name)}", "List them.")
+                consumer["handles"][self.declared_name(name)] = self.read_values(place, name, texts or [])
+                self.document.places[(*path, "handles", str(self.declared_name(name)))] = self.document.at(place)
 
-    def history(self) -> None:
+    def check_history(self) -> None:
         for path, notice in entries(self.contract, "notices"):
-            notice["field"] = self.spelled(notice.get("field"))
-            notice["values"] = self.values((*path, "values"), notice["field"], notice.get("values") or [])
+            notice["field"] = self.declared_name(notice.get("field"))
+            notice["values"] = self.read_values((*path, "values"), notice["field"], notice.get("values") or [])
         for _, entry in entries(self.contract, "changelog"):
             self.respell(entry, "fields")
             self.respell(entry, "reworded")
         for _, exception in entries(self.contract, "exceptions"):
-            exception["field"] = self.spelled(exception.get("field"))
+            exception["field"] = self.declared_name(exception.get("field"))

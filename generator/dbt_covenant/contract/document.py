@@ -1,4 +1,4 @@
-"""What a file says before any of it is understood, with the place of every key."""
+"""A YAML document as plain data, with the place of every key and the faults found so far."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -25,7 +25,7 @@ class Document:
     faults: list[Fault] = field(default_factory=list)
     # For a key without a value, the `#word` after it that YAML took for a comment.
     comments: dict[KeyPath, str] = field(default_factory=dict)
-    # Where a fault has lost something, so that its absence is not reported as a second fault.
+    # Paths whose content was dropped because of a fault, so that it is not also reported as missing.
     damaged: set[KeyPath] = field(default_factory=set)
 
     def at(self, path: KeyPath) -> Place:
@@ -43,7 +43,7 @@ class Document:
         return [first[key] for key in sorted(first)]
 
 
-def shown(text: object) -> str:
+def show_text(text: object) -> str:
     """A user's text in a message: in backticks, on one line, and short."""
     text = str(text)
     visible = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[:80])

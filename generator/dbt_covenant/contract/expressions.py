@@ -2,18 +2,18 @@
 
 import re
 
-_REST = r"""|(?P<name>"(?:[^"]|"")*"|`[^`]*`|\w[\w$]*)|(?P<comment>--[^\n]*|/\*.*?\*/)|/\*|."""
-# Whether a backslash escapes a quote depends on the engine, so an expression need only be sound in one reading.
-_READINGS = (
-    re.compile(r"'[^']*'|\$\$.*?\$\$" + _REST, re.DOTALL),
-    re.compile(r"'(?:[^'\\]|\\.)*'" + _REST, re.DOTALL),
+_OTHER_TOKENS = r"""|(?P<name>"(?:[^"]|"")*"|`[^`]*`|\w[\w$]*)|(?P<comment>--[^\n]*|/\*.*?\*/)|/\*|."""
+# Whether a backslash escapes a quote depends on the engine, so an expression passes if either rule accepts it.
+_TOKENIZERS = (
+    re.compile(r"'[^']*'|\$\$.*?\$\$" + _OTHER_TOKENS, re.DOTALL),
+    re.compile(r"'(?:[^'\\]|\\.)*'" + _OTHER_TOKENS, re.DOTALL),
 )
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
 def parse_expression(text: str) -> str:
     """One expression, without comments, so that it can stand in brackets. Raises ValueError."""
-    return "".join(" " if token["comment"] else token[0] for token in _tokens(text)).strip().rstrip("; \n")
+    return "".join(" " if token["comment"] else token[0] for token in _tokenize(text)).strip().rstrip("; \n")
 
 
 def add_brackets(sql: str) -> str:
@@ -23,22 +23,22 @@ def add_brackets(sql: str) -> str:
 
 def names_read(expression: str) -> set[str]:
     """The names in an expression that may be columns or their members, unquoted and in lower case."""
-    tokens = [token for token in _tokens(expression) if not token[0].isspace()]
+    tokens = [token for token in _tokenize(expression) if not token[0].isspace()]
     following = [token[0] for token in tokens[1:]] + [""]
     names = (token[0] for token, after in zip(tokens, following, strict=False) if token["name"] and after != "(")
     return {(name[1:-1].replace('""', '"') if name[0] in '"`' else name).lower() for name in names}
 
 
-def _tokens(text: str) -> list[re.Match[str]]:
+def _tokenize(text: str) -> list[re.Match[str]]:
     try:
-        return _checked(_READINGS[0], text)
+        return _split_tokens(_TOKENIZERS[0], text)
     except ValueError:
         if "\\" not in text:
             raise
-        return _checked(_READINGS[1], text)
+        return _split_tokens(_TOKENIZERS[1], text)
 
 
-def _checked(reading: re.Pattern[str], text: str) -> list[re.Match[str]]:
+def _split_tokens(reading: re.Pattern[str], text: str) -> list[re.Match[str]]:
     tokens, expected, ended = [], [], False
     for token in reading.finditer(text):
         word = token[0]

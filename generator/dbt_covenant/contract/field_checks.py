@@ -1,18 +1,18 @@
-"""Checks within one field of a conformed document. They also give its values their type."""
+"""Checks within one field of a conformed document. They also parse its values by its type."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from dbt_covenant.contract.constraint import Contradiction, TypeFamily, is_stated
 from dbt_covenant.contract.constraints import CONSTRAINT_KEYS, CONSTRAINTS, WRITABLE
-from dbt_covenant.contract.document import Document, shown
+from dbt_covenant.contract.document import Document, show_text
 from dbt_covenant.contract.model import KeyPath
 from dbt_covenant.contract.suggestions import did_you_mean
 from dbt_covenant.contract.types import DataType
 from dbt_covenant.contract.values import fits, parse_value
 from dbt_covenant.findings import Value
 
-Entry = dict[str, Any]
+RawMapping = dict[str, Any]
 
 # The types that each key can be written on, if not all.
 _FITS = {
@@ -23,7 +23,7 @@ _FITS = {
 _TYPED_BOUNDS = [name for name, key in CONSTRAINT_KEYS.items() if key.is_typed_bound]
 
 
-def entries(parent: Entry, key: str, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+def entries(parent: RawMapping, key: str, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
     """The items of a list that could be read, each with its path."""
     return (((*path, key, n), item) for n, item in enumerate(parent.get(key) or ()) if item is not None)
 
@@ -33,17 +33,19 @@ def check_repeats(document: Document, what: str, items: Iterable[tuple[KeyPath, 
     for path, item in items:
         earlier = first.setdefault(str(item).lower() if fold else item, path)
         if earlier != path:
-            message = f"the {what} {shown(item)} is repeated; it is also at {document.at(earlier)}"
+            message = f"the {what} {show_text(item)} is repeated; it is also at {document.at(earlier)}"
             help = "Keep one. Letter case does not tell names apart." if fold else "Keep one."
             document.fault(path, message, help)
 
 
-def check_names(document: Document, what: str, items: Iterable[tuple[KeyPath, Entry]]) -> None:
+def check_names(document: Document, what: str, items: Iterable[tuple[KeyPath, RawMapping]]) -> None:
     check_repeats(document, what, (((*path, "name"), item["name"]) for path, item in items if item.get("name")))
 
 
-def typed(document: Document, path: KeyPath, text: str | None, field: Entry, bound: bool = False) -> Value | None:
-    """A value of a field. A bound may lie beyond the type, so that narrowing a type can be judged as a change."""
+def read_field_value(
+    document: Document, path: KeyPath, text: str | None, field: RawMapping, bound: bool = False
+) -> Value | None:
+    """Parse a value by the field's type. A bound need not fit the type, so that `diff` can judge a narrowed type."""
     if text is None:
         return None
     try:
@@ -52,12 +54,12 @@ def typed(document: Document, path: KeyPath, text: str | None, field: Entry, bou
             raise ValueError("it has too many digits")
     except ValueError as error:
         key = next(key for key in reversed(path) if isinstance(key, str))
-        document.fault(path, f"{shown(text)} in {shown(key)} is not a value of type {field['type']}: {error}")
+        document.fault(path, f"{show_text(text)} in {show_text(key)} is not a value of type {field['type']}: {error}")
         return None
     return value
 
 
-def check_field(document: Document, path: KeyPath, field: Entry) -> None:
+def check_field(document: Document, path: KeyPath, field: RawMapping) -> None:
     type: DataType | None = field.get("type")
     if type is None:
         return
@@ -70,7 +72,7 @@ def check_field(document: Document, path: KeyPath, field: Entry) -> None:
         field.pop("from", None)
     for key in (*_TYPED_BOUNDS, "default"):
         if key in field:
-            field[key] = typed(document, (*path, key), field[key], field, bound=key != "default")
+            field[key] = read_field_value(document, (*path, key), field[key], field, bound=key != "default")
     if field.get("enum") is not None:
         _check_enum(document, path, field)
     for contradiction in _find_contradictions(field):
@@ -83,7 +85,7 @@ def report_contradiction(document: Document, path: KeyPath, contradiction: Contr
     document.fault((*path, contradiction.key), contradiction.message, contradiction.help)
 
 
-def _find_contradictions(field: Entry) -> list[Contradiction]:
+def _find_contradictions(field: RawMapping) -> list[Contradiction]:
     """The default is judged only by constraints that agree with each other, and one reason against it is enough."""
     between_keys = [found for each in CONSTRAINTS if each.check_keys and (found := each.check_keys(field))]
     if between_keys or field.get("default") is None:
@@ -91,14 +93,16 @@ def _find_contradictions(field: Entry) -> list[Contradiction]:
     return [found for each in CONSTRAINTS if each.check_default and (found := each.check_default(field))][:1]
 
 
-def _check_enum(document: Document, path: KeyPath, field: Entry) -> None:
+def _check_enum(document: Document, path: KeyPath, field: RawMapping) -> None:
     if not field["enum"]:
         document.fault((*path, "enum"), "`enum` has no values", "List the values, or remove it.")
-    field["enum"] = [typed(document, (*path, "enum", n), text, field) for n, text in enumerate(field["enum"])]
+    field["enum"] = [
+        read_field_value(document, (*path, "enum", n), text, field) for n, text in enumerate(field["enum"])
+    ]
     check_repeats(document, "enum value", entries(field, "enum", path), fold=False)
 
 
-def _check_members(document: Document, path: KeyPath, field: Entry) -> None:
+def _check_members(document: Document, path: KeyPath, field: RawMapping) -> None:
     inner: DataType = field["type"].parts[0] if field["type"].kind == "array" else field["type"]
     if inner.kind != "struct" and len(field["members"]) > 1:
         document.fault((*path, "members", 1), f"{field['type']} has one member, its item", "Merge the entries.")
@@ -116,7 +120,7 @@ def _check_members(document: Document, path: KeyPath, field: Entry) -> None:
     check_names(document, "member", entries(field, "members", path))
 
 
-def _member_type(document: Document, path: KeyPath, member: Entry, struct: DataType) -> DataType | None:
+def _member_type(document: Document, path: KeyPath, member: RawMapping, struct: DataType) -> DataType | None:
     if "name" not in member:
         document.fault(path, "a member has no `name`", f"Name one of {', '.join(struct.names)}.")
     if not member.get("name"):
@@ -124,7 +128,7 @@ def _member_type(document: Document, path: KeyPath, member: Entry, struct: DataT
     name = next((name for name in struct.names if name.lower() == member["name"].lower()), None)
     if name is None:
         help = did_you_mean(member["name"], struct.names, f"Its members are {', '.join(struct.names)}.")
-        document.fault((*path, "name"), f"the type has no member {shown(member['name'])}", help)
+        document.fault((*path, "name"), f"the type has no member {show_text(member['name'])}", help)
         return None
     member["name"] = name
     return struct.members[name]

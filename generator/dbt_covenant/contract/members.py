@@ -1,4 +1,4 @@
-"""All that is directly inside a field, whether or not `members` says anything about it."""
+"""The direct parts of a struct, an array or a map, including those that `members` does not mention."""
 
 from dbt_covenant.contract.model import Field
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import pydantic
 
-from dbt_covenant.contract.odcs_origin import Origin
+from dbt_covenant.contract.odcs_origin import OdcsOrigin
 from dbt_covenant.contract.types import DataType
 from dbt_covenant.findings import Place, Severity, Value
 
@@ -270,10 +270,10 @@ class Contract(Located):
     limitations: tuple[str, ...] = ()
     exceptions: tuple[Exemption, ...] = ()
 
-    _odcs: Origin | None = pydantic.PrivateAttr(None)
+    _odcs: OdcsOrigin | None = pydantic.PrivateAttr(None)
 
     @property
-    def odcs(self) -> Origin | None:
+    def odcs(self) -> OdcsOrigin | None:
         """Where it came from, if that is an ODCS file. Equality ignores it."""
         return self._odcs
 

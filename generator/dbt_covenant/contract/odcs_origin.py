@@ -28,7 +28,7 @@ class OdcsDocument:
     remarks: tuple[Remark, ...]
 
 
-class Origin(NamedTuple):
+class OdcsOrigin(NamedTuple):
     document: OdcsDocument
     # Which entry of `schema` the contract is.
     position: int

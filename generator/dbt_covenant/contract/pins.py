@@ -27,7 +27,7 @@ def pin_matches(pin: str, version: Version) -> bool:
 
 
 def _holds(sign: str, numbers: tuple[int, ...], version: Version) -> bool:
-    # `^0.1` keeps to the major like any other: here only a new major may break.
+    # Unlike in npm, `^0.1` accepts 0.2, because only a new major of a contract may break.
     fixed = {"^": 1, "~": min(2, len(numbers)), "~=": max(1, len(numbers) - 1)}.get(sign)
     if fixed:
         return version >= numbers and version[:fixed] == numbers[:fixed]

@@ -51,7 +51,7 @@ def _value(key: str, value: Any) -> Any:
         return {name: _value("", item) for name, item in value.items()}
     if isinstance(value, dt.timedelta):
         number, unit = duration(value)
-        # The reader takes seven digits for each unit.
+        # `parse_duration` accepts at most seven digits for a unit, so a longer number is split into days and the rest.
         if number >= 10**7:
             return f"{value.days}d{_value('', value - dt.timedelta(value.days))}"
         return f"{number}{unit}"

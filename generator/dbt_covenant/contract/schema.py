@@ -44,7 +44,7 @@ def _schema(shape: Shape, definitions: dict[str, Schema]) -> Schema:
         return {"anyOf": [{"type": "array", "items": item}, item, *by_name]}
     if isinstance(shape, Record):
         if shape.title not in definitions:
-            # Claimed before it is filled, because members nest.
+            # A placeholder, so that the definition of a member, which holds members, does not recurse for ever.
             definitions[shape.title] = {}
             definitions[shape.title] = _object(shape, definitions)
         # Draft 7 ignores the siblings of a bare `$ref`.

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 from dbt_covenant.contract.constraints import CONSTRAINTS
 from dbt_covenant.contract.model import Deprecation, Field, Migration, Owner, Part
-from dbt_covenant.contract.spellings import SPELLINGS, Spelling, keywords
+from dbt_covenant.contract.spellings import SPELLINGS, ScalarSpelling, keywords
 from dbt_covenant.findings import Value
 
 NOT_FOR_MEMBERS = (
@@ -40,7 +40,7 @@ class Record:
     required: list[str] = field(default_factory=list)
 
 
-Shape = Spelling | Listing | Lookup | Record
+Shape = ScalarSpelling | Listing | Lookup | Record
 
 _records: dict[str, Record] = {}
 
@@ -48,7 +48,7 @@ _records: dict[str, Record] = {}
 def record_of(part: type[Part], member: bool = False) -> Record:
     title = "Member" if member else part.__name__
     if title not in _records:
-        # Registered before it is filled, because members nest.
+        # Cached before it is filled, so that the record of a member, which holds members, can refer to itself.
         record = _records[title] = Record(title, _SHORTHANDS.get(part))
         hints = get_type_hints(part, include_extras=True)
         for name, info in part.model_fields.items():

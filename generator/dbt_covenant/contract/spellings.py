@@ -24,7 +24,7 @@ _SYNONYMS = {"warn": "warning", "inplace": "in_place", "false": "off"}
 _SOME_TYPES = "string boolean int bigint double decimal(12,2) date timestamp timestamptz json array<string>"
 
 
-class Spelling(NamedTuple):
+class ScalarSpelling(NamedTuple):
     """`parse` raises ValueError with advice. It gets its text stripped, unless that must stay `exact`."""
 
     parse: Callable[[str], object]
@@ -32,7 +32,7 @@ class Spelling(NamedTuple):
     exact: bool = False
 
 
-def keywords(words: tuple[str, ...]) -> Spelling:
+def keywords(words: tuple[str, ...]) -> ScalarSpelling:
     def parse(text: str) -> str:
         word = re.sub(r"[ -]", "_", text.lower())
         word = _SYNONYMS.get(word, word)
@@ -40,7 +40,7 @@ def keywords(words: tuple[str, ...]) -> Spelling:
             raise ValueError(_choices(word, words))
         return word
 
-    return Spelling(parse, {"enum": [*words, *(["warn"] if "warning" in words else [])]})
+    return ScalarSpelling(parse, {"enum": [*words, *(["warn"] if "warning" in words else [])]})
 
 
 def _choices(word: str, words: tuple[str, ...]) -> str:
@@ -146,28 +146,28 @@ def _text(*examples: str) -> dict[str, Any]:
 _SCALAR = {"type": ["string", "number", "boolean"]}
 _NUMERIC = {"type": ["string", "number"]}
 
-SPELLINGS: dict[object, Spelling] = {
-    str: Spelling(str, _SCALAR),
-    bool: Spelling(parse_boolean, {"anyOf": [{"type": "boolean"}, {"enum": ["yes", "no", "on", "off"]}]}),
-    int: Spelling(_count, {"type": "integer", "minimum": 0}),
-    Decimal: Spelling(_share, {**_NUMERIC, "examples": ["40%"]}),
-    Value: Spelling(str, _SCALAR, exact=True),
-    dt.date: Spelling(times.parse_date, _text("2027-06-01")),
-    dt.time: Spelling(times.parse_time, {**_NUMERIC, "examples": ["06:00"]}),
-    dt.timedelta: Spelling(times.parse_duration, _text("15m", "2h", "3 days")),
-    DataType: Spelling(functools.lru_cache(parse_type), _text(*_SOME_TYPES.split())),
-    Version: Spelling(_version, {**_NUMERIC, "examples": ["1.0.0"]}),
-    Upstream: Spelling(_upstream, _text("ref('stg_orders')", "source('shop', 'orders')")),
-    Reference: Spelling(_reference, _text("customers.customer_id")),
-    "identifier": Spelling(_identifier, {"type": "string", "pattern": f"^{_IDENTIFIER}$"}),
-    "name": Spelling(_name, _SCALAR),
-    "meaning": Spelling(lambda text: " ".join(text.split()), _text()),
-    "sql": Spelling(parse_expression, _SCALAR),
-    "pattern": Spelling(_pattern, _text(), exact=True),
-    "zone": Spelling(times.parse_zone, _text("UTC", "America/Chicago")),
-    "days": Spelling(times.parse_days, {"type": ["integer", "string"], "minimum": 0}),
-    "weekdays": Spelling(times.parse_weekdays, {"type": ["string", "array"], "examples": ["business", "all"]}),
-    "dialect": Spelling(_dialect, _text(*DIALECTS)),
-    "pin": Spelling(_pin, {**_NUMERIC, "examples": ["^2"]}),
-    "path": Spelling(_path, _text()),
+SPELLINGS: dict[object, ScalarSpelling] = {
+    str: ScalarSpelling(str, _SCALAR),
+    bool: ScalarSpelling(parse_boolean, {"anyOf": [{"type": "boolean"}, {"enum": ["yes", "no", "on", "off"]}]}),
+    int: ScalarSpelling(_count, {"type": "integer", "minimum": 0}),
+    Decimal: ScalarSpelling(_share, {**_NUMERIC, "examples": ["40%"]}),
+    Value: ScalarSpelling(str, _SCALAR, exact=True),
+    dt.date: ScalarSpelling(times.parse_date, _text("2027-06-01")),
+    dt.time: ScalarSpelling(times.parse_time, {**_NUMERIC, "examples": ["06:00"]}),
+    dt.timedelta: ScalarSpelling(times.parse_duration, _text("15m", "2h", "3 days")),
+    DataType: ScalarSpelling(functools.lru_cache(parse_type), _text(*_SOME_TYPES.split())),
+    Version: ScalarSpelling(_version, {**_NUMERIC, "examples": ["1.0.0"]}),
+    Upstream: ScalarSpelling(_upstream, _text("ref('stg_orders')", "source('shop', 'orders')")),
+    Reference: ScalarSpelling(_reference, _text("customers.customer_id")),
+    "identifier": ScalarSpelling(_identifier, {"type": "string", "pattern": f"^{_IDENTIFIER}$"}),
+    "name": ScalarSpelling(_name, _SCALAR),
+    "meaning": ScalarSpelling(lambda text: " ".join(text.split()), _text()),
+    "sql": ScalarSpelling(parse_expression, _SCALAR),
+    "pattern": ScalarSpelling(_pattern, _text(), exact=True),
+    "zone": ScalarSpelling(times.parse_zone, _text("UTC", "America/Chicago")),
+    "days": ScalarSpelling(times.parse_days, {"type": ["integer", "string"], "minimum": 0}),
+    "weekdays": ScalarSpelling(times.parse_weekdays, {"type": ["string", "array"], "examples": ["business", "all"]}),
+    "dialect": ScalarSpelling(_dialect, _text(*DIALECTS)),
+    "pin": ScalarSpelling(_pin, {**_NUMERIC, "examples": ["^2"]}),
+    "path": ScalarSpelling(_path, _text()),
 }

@@ -42,7 +42,7 @@ def parse_time(text: str) -> dt.time:
     if match and (match[2] or match[5]):
         hour, minute, second = (int(part or 0) for part in match.groups()[:3])
         if match[5] and hour <= 12:
-            hour = hour % 12 + 12 * (match[5].lower() == "pm")
+            hour = hour % 12 + (12 if match[5].lower() == "pm" else 0)
         if hour < 24 and minute < 60 and second < 60:
             return dt.time(hour, minute, second, int((match[4] or "").ljust(6, "0")))
     raise ValueError("write a time from `00:00` to `23:59`, without a zone")

@@ -52,7 +52,7 @@ class DataType:
         if self.kind == "decimal":
             return f"decimal({self.precision},{self.scale})"
         if self.kind == "struct":
-            return "struct<" + ", ".join(f"{_spelled(name)} {part}" for name, part in self.members.items()) + ">"
+            return "struct<" + ", ".join(f"{_quote_member(name)} {part}" for name, part in self.members.items()) + ">"
         return f"{self.kind}<{', '.join(map(str, self.parts))}>" if self.parts else self.kind
 
     @property
@@ -83,7 +83,7 @@ def holds(wide: DataType, narrow: DataType) -> bool:
     )
 
 
-def _spelled(name: str) -> str:
+def _quote_member(name: str) -> str:
     return name if re.fullmatch(r"\w+", name) else '"' + name.replace('"', '""') + '"'
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from dbt_covenant.contract.conform import conform
 from dbt_covenant.contract.cross_checks import cross_check
-from dbt_covenant.contract.document import INVALID, Document, Fault, shown
+from dbt_covenant.contract.document import INVALID, Document, Fault, show_text
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.shapes import record_of
 from dbt_covenant.findings import Finding
@@ -14,7 +14,7 @@ _NAMED = {"fields": "field", "members": "field", "rules": "rule", "consumers": "
 
 def validate(document: Document) -> tuple[Contract | None, list[Finding]]:
     """The contract, or else all that is wrong with it."""
-    if foreign := _foreign(document.data):
+    if foreign := _recognise_other_format(document.data):
         return None, [Finding(INVALID, document.at(()), *foreign)]
     return conclude(examine(document))
 
@@ -35,8 +35,8 @@ def conclude(conformed: Document) -> tuple[Contract | None, list[Finding]]:
     return contract, []
 
 
-def _foreign(data: object) -> tuple[str, str] | None:
-    """Another tool's file is one mistake, however many of its keys are unknown here."""
+def _recognise_other_format(data: object) -> tuple[str, str] | None:
+    """A message and help if this is another tool's file, which gets one finding instead of one for each key."""
     if not isinstance(data, dict) or "contract" in data:
         return None
     if "apiVersion" in data or "dataContractSpecification" in data:
@@ -58,6 +58,6 @@ def _finding(fault: Fault, contract: dict[str, Any]) -> Finding:
             break
         what = _NAMED[str(key)]
         names.append(node["name"])
-    message = f"{what} {shown('.'.join(names))}: {fault.message}" if names else fault.message
+    message = f"{what} {show_text('.'.join(names))}: {fault.message}" if names else fault.message
     field = names[0] if what == "field" else None
     return Finding(INVALID, fault.place, message, fault.help, contract=contract.get("contract"), field=field)

@@ -23,21 +23,27 @@ def duration(span: dt.timedelta) -> str:
     return " ".join(words) or "0s"
 
 
-def plain(value: Value) -> str:
+def format_value(value: Value) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return format(value, "f") if isinstance(value, Decimal) else str(value)
 
 
-def listed(values: Iterable[Value], most: int = 20) -> str:
-    words = [plain(value) for value in sorted(values)]
+def list_values(values: Iterable[Value], most: int = 20) -> str:
+    words = [format_value(value) for value in sorted(values)]
     return ", ".join(words[:most]) + (f" and {len(words) - most} more" if len(words) > most else "")
 
 
 def bounds(low: Value | None, high: Value | None) -> str:
     if low is not None and high is not None:
-        return f"between {plain(low)} and {plain(high)}"
-    return f"at least {plain(low)}" if low is not None else f"at most {plain(high)}" if high is not None else ""
+        return f"between {format_value(low)} and {format_value(high)}"
+    return (
+        f"at least {format_value(low)}"
+        if low is not None
+        else f"at most {format_value(high)}"
+        if high is not None
+        else ""
+    )
 
 
 def due_day(calendar: Calendar) -> str:

@@ -1,11 +1,11 @@
-"""YAML as documents. Scalars stay text, because only their place says whether `NO` or `1.10` is more than that."""
+"""YAML as documents. Scalars stay text, because only the key says whether `NO` is a boolean or `1.10` a number."""
 
 import re
 
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from dbt_covenant.contract.document import INVALID, Document, Fault, shown
+from dbt_covenant.contract.document import INVALID, Document, Fault, show_text
 from dbt_covenant.contract.model import KeyPath
 from dbt_covenant.contract.text import Undecodable, decode
 from dbt_covenant.contract.yaml_errors import non_breaking_space, syntax_finding
@@ -24,7 +24,7 @@ _TOO_MANY = f"the file holds more than {MAX_VALUES:,} values, counting what its 
 _Pair = tuple[Node, Node]
 
 
-class _Refused(Exception):
+class _LimitExceeded(Exception):
     def __init__(self, place: Place, message: str, help: str) -> None:
         self.finding = Finding(INVALID, place, message, help)
 
@@ -50,7 +50,7 @@ def load_yaml(path: str, data: bytes) -> tuple[list[Document], list[Finding]]:
         if "maximum nesting depth" in str(error):
             return [], [Finding(INVALID, syntax_finding(path, lines, error).place, *_TOO_DEEP)]
         return [], [syntax_finding(path, lines, error)]
-    except _Refused as refusal:
+    except _LimitExceeded as refusal:
         return [], [refusal.finding]
     return [document for document in documents if document.data is not None or document.faults], []
 
@@ -59,14 +59,18 @@ def _check_limits(path: str, text: str) -> None:
     """The C composer recurses without a limit, and would take the process down."""
     depth = values = 0
     for event in yaml.parse(text, _LOADER):
-        values += isinstance(event, yaml.NodeEvent)
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.NodeEvent):
+            values += 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if (depth > MAX_DEPTH or values > MAX_VALUES) and event.start_mark:
             place = Place(path, event.start_mark.line + 1, event.start_mark.column + 1)
-            raise _Refused(place, *(_TOO_DEEP if depth > MAX_DEPTH else _TOO_MANY))
+            raise _LimitExceeded(place, *(_TOO_DEEP if depth > MAX_DEPTH else _TOO_MANY))
 
 
-def _is_open(text: str) -> bool:
+def _has_open_bracket(text: str) -> bool:
     # The bound keeps a value with thousands of commas from taking quadratic time.
     return len(text) < 2000 and (text.count("(") > text.count(")") or text.count("<") > text.count(">"))
 
@@ -97,19 +101,19 @@ class _Builder:
         end = node.end_mark
         return self.lines[end.line][end.column : end.column + 200] if end.line < len(self.lines) else ""
 
-    def spend(self, node: Node, depth: int) -> None:
-        # Long text weighs more, or a few aliases to it would pass for a small file.
+    def count_node(self, node: Node, depth: int) -> None:
+        # Long text counts as several values, so that aliases to it cannot expand a small file without limit.
         self.size += 1 + len(node.value) // 100
         if self.size > MAX_VALUES:
-            raise _Refused(self.place(node), *_TOO_MANY)
+            raise _LimitExceeded(self.place(node), *_TOO_MANY)
         if depth > MAX_DEPTH:
             message = f"an alias refers to itself, or aliases nest more than {MAX_DEPTH} deep"
-            raise _Refused(self.place(node), message, "Write the value out.")
+            raise _LimitExceeded(self.place(node), message, "Write the value out.")
 
     def value(self, node: Node, path: KeyPath, depth: int) -> object:
-        self.spend(node, depth)
+        self.count_node(node, depth)
         if not _STANDARD_TAG.fullmatch(node.tag):
-            self.fault(path, node, f"{shown(node.tag)} is read as a YAML tag", "Put the value in quotes.")
+            self.fault(path, node, f"{show_text(node.tag)} is read as a YAML tag", "Put the value in quotes.")
             self.document.damaged.add(path)
             return None
         if isinstance(node, ScalarNode):
@@ -137,7 +141,7 @@ class _Builder:
         if node.style:
             return text
         if _TYPOGRAPHIC.fullmatch(text):
-            self.fault(path, node, f"{shown(text)} is in typographic quotes", "Retype them as straight quotes.")
+            self.fault(path, node, f"{show_text(text)} is in typographic quotes", "Retype them as straight quotes.")
             return text[1:-1]
         return None if text in _NULLS else text
 
@@ -145,14 +149,14 @@ class _Builder:
         """A mapping's own entries, over those that `<<` merges in."""
         own: dict[str, _Pair] = {}
         merged: dict[str, _Pair] = {}
-        for key, value in self.rejoined(node.value, path) if node.flow_style else node.value:
-            self.spend(key, depth)
+        for key, value in self.rejoin_split_values(node.value, path) if node.flow_style else node.value:
+            self.count_node(key, depth)
             if not isinstance(key, ScalarNode):
                 self.fault(path, key, "a key must be text", "Put a value that starts with `{` or `[` in quotes.")
                 self.document.damaged.add(path)
             elif key.value == "<<" and not key.style:
                 for source in value.value if isinstance(value, SequenceNode) else [value]:
-                    self.spend(source, depth)
+                    self.count_node(source, depth)
                     if isinstance(source, MappingNode):
                         merged = self.entries(source, path, depth + 1) | merged
                     else:
@@ -160,12 +164,12 @@ class _Builder:
                         self.document.damaged.add(path)
             elif key.value in own:
                 first = self.place(own[key.value][0])
-                self.fault(path, key, f"the key {shown(key.value)} is repeated; it is also at {first}", "Keep one.")
+                self.fault(path, key, f"the key {show_text(key.value)} is repeated; it is also at {first}", "Keep one.")
             else:
                 own[key.value] = key, value
         return merged | own
 
-    def rejoined(self, pairs: list[_Pair], path: KeyPath) -> list[_Pair]:
+    def rejoin_split_values(self, pairs: list[_Pair], path: KeyPath) -> list[_Pair]:
         """Inside `{...}` a comma ends a value, so `decimal(12,2)` arrives as `decimal(12` and a key `2)`."""
         kept: list[_Pair] = []
         reported = False
@@ -175,14 +179,16 @@ class _Builder:
                 reported = False
                 continue
             name, cut = kept[-1] if kept else (key, key)
-            unclosed = kept and isinstance(cut, ScalarNode) and not cut.style and _is_open(cut.value)
+            unclosed = kept and isinstance(cut, ScalarNode) and not cut.style and _has_open_bracket(cut.value)
             if unclosed and (whole := self.source(cut, key)):
                 kept[-1] = name, ScalarNode(cut.tag, whole, cut.start_mark, key.end_mark)
             elif not reported:
                 help = "Write `key: value`, with a space after the colon."
                 if kept and ":" not in key.value:
-                    help = f"Inside `{{...}}` a comma ends a value. If this is part of {shown(name.value)}, quote it."
-                self.fault(path, key, f"{shown(key.value)} is read as a key without a value", help)
+                    help = (
+                        f"Inside `{{...}}` a comma ends a value. If this is part of {show_text(name.value)}, quote it."
+                    )
+                self.fault(path, key, f"{show_text(key.value)} is read as a key without a value", help)
                 self.document.damaged.add(path)
                 reported = True
         return kept

@@ -1,4 +1,4 @@
-"""YAML that every reader types alike, whether it follows version 1.1 or 1.2."""
+"""Writes YAML whose scalars have the same types under YAML 1.1 and 1.2."""
 
 import re
 from decimal import Decimal

@@ -10,15 +10,23 @@ from dbt_covenant.contract.model import Field
 from dbt_covenant.contract.types import MAX_DEPTH, DataType, parse_type
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.infer.profile import Profile, profile_arguments
-from dbt_covenant.validate.columns import Column
+from dbt_covenant.validate.columns import FileColumn
 from dbt_covenant.validate.conversions import CLOCK, OFFSET, ambiguity, matches
-from dbt_covenant.validate.database import ENGINE, Database, quoted, temporary_database, text
+from dbt_covenant.validate.database import ENGINE, Database, quote_name, temporary_database, text
 from dbt_covenant.validate.delimited import Delimited
 from dbt_covenant.validate.documents import Documents
 from dbt_covenant.validate.inputs import Parquet, open_table
-from dbt_covenant.validate.notation import NULL_WORDS, NUMBERS, YEAR_FIRST, YEAR_LAST, Notation, Spelling, surveyed
+from dbt_covenant.validate.notation import (
+    NULL_WORDS,
+    NUMBERS,
+    YEAR_FIRST,
+    YEAR_LAST,
+    Notation,
+    Spelling,
+    survey_notation,
+)
 from dbt_covenant.validate.package import Package
-from dbt_covenant.validate.table import Table
+from dbt_covenant.validate.table import DataFile
 
 _HEAD = 1000
 _NO_LEADING_ZERO = r"[+-]?([^0].*|0([.,].*)?)"
@@ -53,7 +61,7 @@ def profile_file(path: Path, today: dt.date, spelling: Spelling) -> Profile:
                     raise CannotCheck(f"DuckDB cannot read {path}: {str(error).partition(':')[0]}") from None
 
 
-def _profile_table(database: Database, table: Table, today: dt.date, spelling: Spelling) -> Profile:
+def _profile_table(database: Database, table: DataFile, today: dt.date, spelling: Spelling) -> Profile:
     cells = "*"
     if spelling.nulls and isinstance(table, Delimited):
         nulls, raws = ", ".join(map(text, spelling.nulls)), (f"raw_{n}" for n in range(len(table.names)))
@@ -80,7 +88,7 @@ def _profile_table(database: Database, table: Table, today: dt.date, spelling: S
         columns = {n: _choose_type(database, table, n, notation) for n in indexes}
         values = {n: (each.value(notation, ()), ENGINE.type(each.field.type)) for n, each in columns.items()}
         doubts = {table.names[n]: _explain_text_type(database, each, notation) for n, each in columns.items()}
-    selected = ", ".join(f"{value} as {quoted(table.names[n])}" for n, (value, _) in values.items())
+    selected = ", ".join(f"{value} as {quote_name(table.names[n])}" for n, (value, _) in values.items())
     database.rows(f"create or replace table typed as select {selected} from raw")
     described = [(table.names[n], type) for n, (_, type) in values.items()]
     profile = Profile.model_validate(
@@ -91,7 +99,7 @@ def _profile_table(database: Database, table: Table, today: dt.date, spelling: S
     return profile
 
 
-def _require_header(table: Table) -> None:
+def _require_header(table: DataFile) -> None:
     """Without a header, the first row's values, which may be personal, would be written out as field names."""
     names = [name for name in table.names if name]
     is_wordless = isinstance(table, Delimited) and not any(char.isalpha() for char in names[0])
@@ -115,12 +123,12 @@ def _detect_notation(database: Database, table: Delimited, indexes: list[int], g
         raw: _find_true_condition(database, [matches(f"trim({raw})", shape) for shape in shapes], raw) for raw in raws
     }
     numbers, dates = ([raw for raw in raws if found[raw] == n] for n in (0, 1))
-    return surveyed(database, table, given, numbers, dates)
+    return survey_notation(database, table, given, numbers, dates)
 
 
-def _choose_type(database: Database, table: Table, index: int, notation: Notation) -> Column:
-    def column(type: DataType) -> Column:
-        return Column(Field(name=table.names[index], type=type), table, index)
+def _choose_type(database: Database, table: DataFile, index: int, notation: Notation) -> FileColumn:
+    def column(type: DataType) -> FileColumn:
+        return FileColumn(Field(name=table.names[index], type=type), table, index)
 
     raw, otherwise = f"raw_{index}", _STRING
     candidates = [(parse_type(type), looks) for type, looks in _FROM_TEXT.items()]
@@ -158,7 +166,7 @@ def _type_from_json_shape(shape: object, depth: int) -> DataType:
     )
 
 
-def _explain_text_type(database: Database, column: Column, notation: Notation) -> str:
+def _explain_text_type(database: Database, column: FileColumn, notation: Notation) -> str:
     if column.field.type != _STRING or not isinstance(column.table, Delimited):
         return ""
     words = ", ".join(map(text, NULL_WORDS))

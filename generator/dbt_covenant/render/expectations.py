@@ -22,7 +22,7 @@ _DBT_CALL = re.compile(r"\{\{-?\s*((ref|source)\s*\(([^(){}]*)\))\s*-?\}\}")
 _LAST_SEMICOLON = re.compile(r";(?=(?:\s|--[^\n]*(?:\n|\Z)|/\*(?:(?!\*/).)*\*/|\{#(?:(?!#\}).)*#\})*\Z)", re.DOTALL)
 
 
-class _Unusable(Exception):
+class _UnusableQuery(Exception):
     def __init__(self, message: str, line: int = 1, column: int = 1) -> None:
         super().__init__(message)
         self.line, self.column = line, column
@@ -43,8 +43,8 @@ def expectations(contract: Contract, project: Project) -> Iterator[Check | Findi
                 )
         for path in sorted(paths):
             try:
-                yield _expectation(contract, consumer, path, project)
-            except _Unusable as error:
+                yield _build_check(contract, consumer, path, project)
+            except _UnusableQuery as error:
                 yield INVALID_EXPECTATION.finding(
                     Place(path, error.line, error.column),
                     f"{consumer.name}'s expectation of {contract.name} {error}",
@@ -54,14 +54,14 @@ def expectations(contract: Contract, project: Project) -> Iterator[Check | Findi
                 )
 
 
-def _expectation(contract: Contract, consumer: Consumer, path: str, project: Project) -> Check:
+def _build_check(contract: Contract, consumer: Consumer, path: str, project: Project) -> Check:
     text = project.text(path)
     if _DBT_CALL.search(text):
         query, needs = _from_dbt_sql(text, contract)
     else:
         query, needs = _from_plain_sql(text, contract, project)
     if SUBJECT not in query:
-        raise _Unusable("does not read it")
+        raise _UnusableQuery("does not read it")
     promised = f"{path}, which {consumer.name} expects, returns no rows"
     fields = tuple(field.name for field in contract.fields)
     label = f"{consumer.name}_{PurePosixPath(path).stem}"
@@ -72,7 +72,7 @@ def _from_dbt_sql(text: str, contract: Contract) -> tuple[str, tuple[str, ...]]:
     """A query that calls `ref` or `source` is dbt SQL, and keeps its Jinja."""
     needs: dict[str, None] = {}
 
-    def point(call: re.Match[str]) -> str:
+    def redirect_call(call: re.Match[str]) -> str:
         names = tuple(re.findall(r"""(?:^|,)\s*['"]([^'"]*)['"]""", call[3]))
         version = re.search(r"""\bv(?:ersion)?\s*=\s*['"]?(\w+)""", call[3])
         if contract.publish == "in_place":
@@ -85,7 +85,7 @@ def _from_dbt_sql(text: str, contract: Contract) -> tuple[str, tuple[str, ...]]:
         needs[" ".join(call[1].split())] = None
         return call[0]
 
-    text = _DBT_CALL.sub(point, text)
+    text = _DBT_CALL.sub(redirect_call, text)
     return _LAST_SEMICOLON.sub("", text).strip(), tuple(needs)
 
 
@@ -98,19 +98,19 @@ def _from_plain_sql(text: str, contract: Contract, project: Project) -> tuple[st
         statements = [tree for tree in sqlglot.parse(text, read=project.dialect) if not isinstance(tree, exp.Semicolon)]
     except sqlglot.ParseError as error:
         first = error.errors[0]
-        raise _Unusable(f"does not parse: {first['description']}", first["line"], first["col"]) from None
+        raise _UnusableQuery(f"does not parse: {first['description']}", first["line"], first["col"]) from None
     except (sqlglot.TokenError, RecursionError):
-        raise _Unusable("does not parse") from None
+        raise _UnusableQuery("does not parse") from None
     trees = [tree for tree in statements if tree]
     if len(trees) != 1 or not isinstance(trees[0], exp.Query):
-        raise _Unusable("is not a single query")
+        raise _UnusableQuery("is not a single query")
 
     built = [other for other in project.contracts if other.is_built]
     names = {other.versioned_model.lower(): other for other in built}
     names |= {other.model.lower(): other for other in (*current_majors(built).values(), contract)}
     needs: dict[str, None] = {}
     edits, pointed = [], set()
-    for table in _real_tables(trees[0]):
+    for table in _find_real_tables(trees[0]):
         target = names.get(table.name.lower())
         if not target or not (target.publish == "in_place" or in_schema(table.db, target.schema_)):
             continue
@@ -133,7 +133,7 @@ def _from_plain_sql(text: str, contract: Contract, project: Project) -> tuple[st
     return "".join([*pieces, escape(text[done:end])]).strip(), tuple(needs)
 
 
-def _real_tables(tree: "exp.Expr") -> Iterator["exp.Table"]:
+def _find_real_tables(tree: "exp.Expr") -> Iterator["exp.Table"]:
     """The tables that a query names, without its own CTEs."""
     from sqlglot import exp
     from sqlglot.optimizer.scope import traverse_scope

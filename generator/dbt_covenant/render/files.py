@@ -24,7 +24,7 @@ from dbt_covenant.rules.lint.enforcement import NOT_ENFORCED
 
 
 def render(project: Project) -> tuple[dict[str, str], list[Finding]]:
-    """The body of each file by its path in the project, and what stood in the way."""
+    """The body of each file by its path in the project, and findings for what could not be generated."""
     planned, findings = publications(project)
     folder, files = project.published_dir, {}
     majors: dict[str, list[Publication]] = {}
@@ -39,12 +39,12 @@ def render(project: Project) -> tuple[dict[str, str], list[Finding]]:
     oldest = {publication.contract.model: publication for publication in reversed(planned)}
     for model, versions in majors.items():
         current = oldest[model]
-        # An older major in place keeps the bare name, though it has no view.
+        # If the oldest major is in place, the bare name is the user's own model, so no view may take it.
         if has_bare_name := current is versions[0]:
             name = relations.bare_name(current.contract)
             files[f"{folder}/{model}/{name}.sql"] = bare_name_view(current.contract, current.engine)
         files[f"{folder}/{model}/_{model}.yml"] = properties(versions, has_bare_name, project)
-    documented = [*planned, *_payloads(project)]
+    documented = [*planned, *_plan_payloads(project)]
     for publication in documented:
         if relations.has_own_page(publication.contract):
             pages = page_files(publication, project)
@@ -70,7 +70,7 @@ def publications(project: Project) -> tuple[list[Publication], list[Finding]]:
     current = current_majors(project.contracts)
     checked, findings = [], []
     for contract in built:
-        if refused := list(_unsupported(contract, engine)):
+        if refused := list(_find_unsupported(contract, engine)):
             findings += refused
             continue
         expected = list(expectations(contract, project))
@@ -78,19 +78,19 @@ def publications(project: Project) -> tuple[list[Publication], list[Finding]]:
         usable = [item for item in expected if isinstance(item, Check)]
         checked.append((contract, build_checks(contract, engine, current, project.settings.prohibited, usable)))
     planned = list(schedule(checked, project, engine))
-    return planned, [*findings, *_checked_late(planned)]
+    return planned, [*findings, *_report_late_checks(planned)]
 
 
-def _payloads(project: Project) -> Iterator[Publication]:
+def _plan_payloads(project: Project) -> Iterator[Publication]:
     """Contracts that are in force outside the warehouse. Their checks are listed in the docs, and run on DuckDB."""
     engine, current = ENGINES["duckdb"], current_majors(project.contracts)
     for contract in project.contracts:
         if not contract.is_built and relations.has_own_page(contract):
-            checks = [] if any(_unsupported(contract, engine)) else build_checks(contract, engine, current)
+            checks = [] if any(_find_unsupported(contract, engine)) else build_checks(contract, engine, current)
             yield Publication(contract, engine, checks, [])
 
 
-def _unsupported(contract: Contract, engine: Engine) -> Iterator[Finding]:
+def _find_unsupported(contract: Contract, engine: Engine) -> Iterator[Finding]:
     longest = relations.candidate(contract) if contract.publish == "gated" else contract.versioned_model
     if contract.publish != "in_place" and len(longest) > engine.longest_name:
         message = f"{contract.name} cannot be published: {longest} is longer than {engine.name} allows a name to be"
@@ -100,7 +100,7 @@ def _unsupported(contract: Contract, engine: Engine) -> Iterator[Finding]:
         try:
             engine.type(field.type)
             engine.identifier(field.name)
-            for pattern in _patterns(field):
+            for pattern in _find_patterns(field):
                 engine.pattern(pattern)
             engine.identifier(upstream_column(field) or field.name)
         except Unsupported as error:
@@ -113,14 +113,14 @@ def _unsupported(contract: Contract, engine: Engine) -> Iterator[Finding]:
             )
 
 
-def _patterns(field: Field) -> Iterator[str]:
+def _find_patterns(field: Field) -> Iterator[str]:
     if field.pattern is not None:
         yield field.pattern
     for member in field.members:
-        yield from _patterns(member)
+        yield from _find_patterns(member)
 
 
-def _checked_late(planned: Sequence[Publication]) -> Iterator[Finding]:
+def _report_late_checks(planned: Sequence[Publication]) -> Iterator[Finding]:
     for publication in planned:
         contract = publication.contract
         for check in publication.later:

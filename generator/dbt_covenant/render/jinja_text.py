@@ -1,4 +1,4 @@
-"""Text on its way through dbt's Jinja, which must come out as it went in."""
+"""Escapes text so that dbt's Jinja leaves it unchanged, and writes values as Jinja expressions."""
 
 import json
 import re
@@ -7,14 +7,15 @@ from decimal import Decimal
 
 from dbt_covenant.checks.check import Template
 
-# Jinja opens a tag at these, and turns a carriage return into a line feed. The escape of either starts with a brace.
+# A brace that opens a Jinja tag, and a carriage return, which Jinja turns into a line feed. A brace before a carriage
+# return is included, because the escape that follows it starts with a brace too.
 _SPECIAL = re.compile(r"\{(?=[{%#\r])|\r")
 # dbt evaluates a test argument that looks like one of its own calls.
 _CALL = re.compile(r"\s*(env_var|ref|var|source|doc)\s*\(")
 
 
 def escape(text: str, renders: int = 1) -> str:
-    """Text that is itself again after dbt has rendered it so many times. A template runs in the last of them."""
+    """Escape text that dbt will render `renders` times. A `Template` is escaped once less, so that it runs last."""
     for _ in range(renders - 1 if isinstance(text, Template) else renders):
         text = _SPECIAL.sub(lambda match: "{{ " + json.dumps(match[0]) + " }}", text)
         if _CALL.match(text):
@@ -23,7 +24,7 @@ def escape(text: str, renders: int = 1) -> str:
 
 
 def escape_all(value: object, renders: int) -> object:
-    """The same for every string among the values of nested lists and mappings."""
+    """Escape every string among the values of nested lists and mappings."""
     if isinstance(value, str):
         return escape(value, renders)
     if isinstance(value, dict):

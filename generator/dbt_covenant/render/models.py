@@ -20,30 +20,30 @@ def model_files(publication: Publication) -> dict[str, str]:
     """The SQL of one major, by model name."""
     contract, engine = publication.contract, publication.engine
     guard = f"guard_upstream({contract.from_})"
-    shaped = _select((_shaped(field, engine) for field in contract.fields), str(contract.from_))
+    shaped = _select((_select_field(field, engine) for field in contract.fields), str(contract.from_))
     waits = "".join(f"-- depends_on: {{{{ {call} }}}}\n" for call in publication.waits_for)
     if contract.publish == "view":
-        return {contract.versioned_model: f"{_config(_before(guard, _COMMENTS))}{waits}\n{shaped}"}
+        return {contract.versioned_model: f"{_config(_pre_hook(guard, _COMMENTS))}{waits}\n{shaped}"}
 
     checks = "".join(f"        {expression(_gate_entry(check), indent=' ' * 8)},\n" for check in publication.checks)
     stage = '    post_hook="{{ covenant.stage_batch() }}"'
     gate = f"    meta={{'checks': [\n{checks}    ]}}"
     candidate, accepted = (f"ref('{name(contract)}')" for name in (relations.candidate, relations.accepted))
-    # Selected without its candidate, the gate makes every check itself.
-    upstream = _config(_before(f"guard_gate({contract.from_})"))
+    # The accepted table can be selected without its candidate, so it has its own guard on the upstream types.
+    upstream = _config(_pre_hook(f"guard_gate({contract.from_})"))
     typed = (f"{_cast(engine.identifier(f.name), f, engine)} as {engine.identifier(f.name)}" for f in contract.fields)
     return {
-        relations.candidate(contract): f"{_config(_before(guard), stage, gate)}{waits}\n{shaped}",
+        relations.candidate(contract): f"{_config(_pre_hook(guard), stage, gate)}{waits}\n{shaped}",
         relations.accepted(contract): f"{upstream}{waits}\n{_select(_names(contract, engine), candidate)}",
-        contract.versioned_model: f"{_config(_before(_COMMENTS))}\n{_select(typed, accepted)}",
+        contract.versioned_model: f"{_config(_pre_hook(_COMMENTS))}\n{_select(typed, accepted)}",
     }
 
 
 def bare_name_view(contract: Contract, engine: Engine) -> str:
-    return f"{_config(_before(_COMMENTS))}\n{_select(_names(contract, engine), relation_call(contract))}"
+    return f"{_config(_pre_hook(_COMMENTS))}\n{_select(_names(contract, engine), relation_call(contract))}"
 
 
-def _before(*calls: str) -> str:
+def _pre_hook(*calls: str) -> str:
     return f"    pre_hook={expression(' '.join(f'{{{{ covenant.{call} }}}}' for call in calls))}"
 
 
@@ -65,7 +65,7 @@ def _cast(sql: str, field: Field, engine: Engine) -> str:
     return f"cast({sql} as {engine.type(field.type)})"
 
 
-def _shaped(field: Field, engine: Engine) -> str:
+def _select_field(field: Field, engine: Engine) -> str:
     column, written = upstream_column(field), field.from_ or ""
     sql = add_brackets(written) if column is None else engine.identifier(column, written.startswith(('"', "`")))
     sql = _cast(sql, field, engine)

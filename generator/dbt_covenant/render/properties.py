@@ -16,30 +16,31 @@ from dbt_covenant.render.meta import contract_meta
 from dbt_covenant.render.publication import Publication
 from dbt_covenant.render.yaml_text import FlowList, FlowMap, dump, in_flow_style
 
-# dbt's own test has no switch, so on sampled data it is given no rows. The package reports it as not checked.
+# On sampled data a missing parent proves nothing. dbt's `relationships` test cannot be skipped, so this filter gives it
+# no rows, and the package reports it as not checked.
 _UNLESS_SAMPLED = "{{ '1 = 0' if var('contracts_data', 'full') == 'sample' else '1 = 1' }}"
 
 
 def properties(majors: Sequence[Publication], has_bare_name: bool, project: Project) -> str:
     """One published model's YAML. The oldest major comes first."""
     current = majors[0].contract
-    versions = [_version(major, project) for major in majors]
+    versions = [_version_entry(major, project) for major in majors]
     versioned = {"name": current.model, "latest_version": current.major, "versions": versions}
-    columns = [_described(field, majors[0].engine) for field in current.fields]
+    columns = [_describe_column(field, majors[0].engine) for field in current.fields]
     bare_name = {
         "name": relations.bare_name(current),
         "description": escape(bare_name_page(current, project)),
-        "config": {"alias": current.model, **_public(majors[0])},
+        "config": {"alias": current.model, **_public_config(majors[0])},
         "columns": [column for column in columns if "description" in column],
     }
-    gates = [model for major in majors if major.contract.publish == "gated" for model in _gate(major)]
+    gates = [model for major in majors if major.contract.publish == "gated" for model in _gate_models(major)]
     return dump({"version": 2, "models": [versioned, *([bare_name] if has_bare_name else []), *gates]})
 
 
-# dbt renders what stands under `versions` once more than the rest, which `extra` counts.
-def _version(publication: Publication, project: Project) -> dict[str, Any]:
+# dbt renders the Jinja under `versions` twice, so text there is escaped one `extra` time.
+def _version_entry(publication: Publication, project: Project) -> dict[str, Any]:
     contract = publication.contract
-    config = _public(publication) | {"contract": {"enforced": True}}
+    config = _public_config(publication) | {"contract": {"enforced": True}}
     own = publication.later if contract.publish == "gated" else publication.all_checks
     return {
         "v": contract.major,
@@ -49,13 +50,13 @@ def _version(publication: Publication, project: Project) -> dict[str, Any]:
     }
 
 
-def _gate(publication: Publication) -> list[dict[str, Any]]:
+def _gate_models(publication: Publication) -> list[dict[str, Any]]:
     contract = publication.contract
     candidate = {
         "name": relations.candidate(contract),
         "description": candidate_page(contract),
         "config": _view_config(publication, relations.GATE_SCHEMA, "private"),
-        # The package's tests repeat the gate's verdict on the batch, where dbt's own would read upstream again.
+        # The package's tests report the verdict that the gate reached. dbt's own would read upstream a second time.
         **_columns_and_tests(publication, publication.checks, builtin=False, extra=0),
     }
     accepted = {
@@ -66,7 +67,7 @@ def _gate(publication: Publication) -> list[dict[str, Any]]:
     return [candidate, accepted]
 
 
-def _public(publication: Publication) -> dict[str, Any]:
+def _public_config(publication: Publication) -> dict[str, Any]:
     comments = FlowMap(relation=True, columns=True)
     return _view_config(publication, publication.contract.schema_, "public") | {"persist_docs": comments}
 
@@ -93,12 +94,14 @@ def _columns_and_tests(publication: Publication, checks: list[Check], builtin: b
     contract = publication.contract
     tests: dict[str | None, list[dict[str, Any]]] = {}
     for check in checks:
-        tests.setdefault(check.column.name if check.column else None, []).append(_test(contract, check, builtin, extra))
-    columns = [_column(field, publication.engine, tests.get(field.name)) for field in contract.fields]
+        tests.setdefault(check.column.name if check.column else None, []).append(
+            _test_entry(contract, check, builtin, extra)
+        )
+    columns = [_column_entry(field, publication.engine, tests.get(field.name)) for field in contract.fields]
     return ({"data_tests": tests[None]} if None in tests else {}) | {"columns": columns}
 
 
-def _described(field: Field, engine: Engine) -> dict[str, Any]:
+def _describe_column(field: Field, engine: Engine) -> dict[str, Any]:
     column = {
         "name": escape(name := engine.column_name(field.name)),
         "quote": engine.identifier(name) != name,
@@ -107,7 +110,7 @@ def _described(field: Field, engine: Engine) -> dict[str, Any]:
     return {key: value for key, value in column.items() if value}
 
 
-def _column(field: Field, engine: Engine, tests: list[dict[str, Any]] | None) -> dict[str, Any]:
+def _column_entry(field: Field, engine: Engine, tests: list[dict[str, Any]] | None) -> dict[str, Any]:
     upstream = upstream_column(field)
     meta = {
         "unit": field.unit,
@@ -120,7 +123,7 @@ def _column(field: Field, engine: Engine, tests: list[dict[str, Any]] | None) ->
     }
     meta = {key: value for key, value in meta.items() if value}
     column: dict[str, Any] = {
-        **_described(field, engine),
+        **_describe_column(field, engine),
         "data_type": escape(engine.type(field.type)),
         "config": meta and {"meta": escape_all(meta, 1)},
         "data_tests": tests,
@@ -128,7 +131,7 @@ def _column(field: Field, engine: Engine, tests: list[dict[str, Any]] | None) ->
     return {key: value for key, value in column.items() if value}
 
 
-def _test(contract: Contract, check: Check, builtin: bool, extra: int) -> dict[str, Any]:
+def _test_entry(contract: Contract, check: Check, builtin: bool, extra: int) -> dict[str, Any]:
     name, given = check.builtin if builtin and check.builtin else (f"covenant.{check.test}", check.arguments)
     arguments = {key: in_flow_style(value) for key, value in given.items()}
     config: dict[str, Any] = {"severity": check.dbt_severity}

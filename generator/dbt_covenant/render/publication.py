@@ -1,4 +1,4 @@
-"""A contract with all that was worked out for rendering it."""
+"""A contract with its engine and its checks, split by whether they can run before it is published."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -44,7 +44,7 @@ def schedule(
         first: list[Check] = []
         later: list[Check] = []
         for check in checks:
-            needed = {name for call in check.needs for name in _model_named(call)}
+            needed = {name for call in check.needs for name in _find_model_name(call)}
             if contract.publish == "in_place":
                 first.append(check)
             elif contract.model in _with_ancestors(needed, parents):
@@ -55,7 +55,7 @@ def schedule(
         yield Publication(contract, engine, first, later)
 
 
-def _model_named(call: str) -> list[str]:
+def _find_model_name(call: str) -> list[str]:
     return re.findall(r"""[(,]\s*['"]([^'"]+)['"]""", call)[-1:] if call.startswith("ref") else []
 
 

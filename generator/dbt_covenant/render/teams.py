@@ -33,7 +33,7 @@ def exposures(contracts: Sequence[Contract], project: Project) -> list[dict[str,
 
 
 def _is_outside_dbt(consumer: Consumer, project: Project) -> bool:
-    """Told from the patterns, so that output does not change when a consumer adds a file."""
+    """Judged by the `sql` globs rather than the files, so that output does not change when a consumer adds a file."""
     inside = tuple(f"{path}/" for path in (*project.model_paths, *project.snapshot_paths, *project.analysis_paths))
     return not consumer.sql or not all(f"{pattern.removeprefix('./')}/".startswith(inside) for pattern in consumer.sql)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.render.boundaries import Crossing, crossings
-from dbt_covenant.render.docs.promises import documented_only
+from dbt_covenant.render.docs.promises import list_untested_promises
 from dbt_covenant.render.publication import Publication
 from dbt_covenant.report.landings import Landings, landings_of
 from dbt_covenant.warehouse.result_log import Entry
@@ -166,7 +166,7 @@ def _coverage(contract: Contract, publication: Publication | None, by_check: dic
         contract.publish if publication else None,
         enforced=len(names),
         warning_only=sum(check.severity == "warning" for check in checks),
-        documented_only=len(list(documented_only(contract, checks))),
+        documented_only=len(list(list_untested_promises(contract, checks))),
         kept=kept,
         broken=broken,
         not_checked=len(names) - kept - broken,

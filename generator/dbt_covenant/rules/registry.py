@@ -142,13 +142,13 @@ def apply_severities(findings: Iterable[Finding], settings: "Settings") -> list[
 
 
 def _check_severities(settings: "Settings") -> Iterable[Finding]:
-    from dbt_covenant.contract.document import shown
+    from dbt_covenant.contract.document import show_text
     from dbt_covenant.contract.suggestions import did_you_mean
 
     for name, severity in settings.severities.items():
         place = settings.at("severities", name)
         if name not in all_rules():
             help = did_you_mean(name, all_rules(), "`contracts explain` lists the rules.")
-            yield INVALID_CONTRACT.finding(place, f"there is no rule {shown(name)}", help)
+            yield INVALID_CONTRACT.finding(place, f"there is no rule {show_text(name)}", help)
         elif name == INVALID_CONTRACT.name and severity != "error":
             yield INVALID_CONTRACT.finding(place, f"`{name}` is always an error", "Remove this setting.")

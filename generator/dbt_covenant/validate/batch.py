@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.types import INSTANTS, NUMBERS
-from dbt_covenant.validate.columns import Column
-from dbt_covenant.validate.database import ENGINE, Database, quoted
+from dbt_covenant.validate.columns import FileColumn
+from dbt_covenant.validate.database import ENGINE, Database, quote_name
 from dbt_covenant.validate.delimited import Delimited
-from dbt_covenant.validate.notation import surveyed
-from dbt_covenant.validate.verdicts import Part, Verdict
+from dbt_covenant.validate.notation import survey_notation
+from dbt_covenant.validate.verdicts import BatchFile, Verdict
 
-# The rows that could be taken apart, with their typed fields and their number in the batch.
+# The rows that are not malformed, with their typed fields and their number in the batch.
 BATCH = "covenant_batch"
 _LONGEST_SHOWN = 80
 
@@ -38,7 +38,7 @@ class Loader:
     verdicts: list[Verdict]
     nulls: Sequence[str]
 
-    def load(self, parts: list[Part]) -> None:
+    def load(self, parts: list[BatchFile]) -> None:
         checks = [each.promise.check for each in self.verdicts if each.promise and not each.promise.skipped]
         across = [check for check in checks if check.scope != "row"]
         kept = [field.name for field in self.contract.fields if any(field.name in each.fields for each in across)]
@@ -49,15 +49,15 @@ class Loader:
         rows = " union all ".join(
             f"select rowid + {part.start + 1} as covenant_row, * from part_{n}" for n, part in enumerate(parts)
         )
-        fields = "".join(f", kept_{n} as {quoted(name)}" for n, name in enumerate(kept))
+        fields = "".join(f", kept_{n} as {quote_name(name)}" for n, name in enumerate(kept))
         self.database.rows(f"create or replace view {BATCH} as select covenant_row{fields} from ({rows}) where whole")
         self.database.rows(
             "create or replace table offences as select covenant_row, found.verdict, found.shown "
             f"from (select covenant_row, unnest(broken) as found from ({rows}) where broken is not null)"
         )
 
-    def _load(self, part: Part, name: str, kept: list[str]) -> None:
-        """Most files write numbers and dates plainly, so the survey waits for a sign that this one does not."""
+    def _load(self, part: BatchFile, name: str, kept: list[str]) -> None:
+        """Surveying a file's notation costs a pass, so it is done only after a semicolon or an unreadable value."""
         table = part.table
         if not isinstance(table, Delimited):
             self._store(part, name, kept)
@@ -73,16 +73,20 @@ class Loader:
             [column.raw for column in part.columns if column.needs_parsing and column.field.type.kind in kinds]
             for kinds in (NUMBERS, INSTANTS)
         )
-        notation = surveyed(self.database, table, part.notation, numbers, dates)
+        notation = survey_notation(self.database, table, part.notation, numbers, dates)
         if notation != part.notation or not is_stored:
             part.notation = notation
             self._store(part, name, kept)
 
-    def _store(self, part: Part, name: str, kept: list[str]) -> None:
+    def _store(self, part: BatchFile, name: str, kept: list[str]) -> None:
         columns = {column.field.name: (n, column) for n, column in enumerate(part.columns)}
         typed = "".join(f", {column.value(part.notation, self.nulls)} as typed_{n}" for n, column in columns.values())
-        named = "".join(self._named(n, column) for n, column in columns.values())
-        found = [(n, *test) for n, verdict in enumerate(self.verdicts) if (test := self._test(verdict, part, columns))]
+        named = "".join(self._select_field(n, column) for n, column in columns.values())
+        found = [
+            (n, *test)
+            for n, verdict in enumerate(self.verdicts)
+            if (test := self._offence_condition(verdict, part, columns))
+        ]
         entries = (
             f"case when {test} then {{'verdict': {n}, 'shown': {shown_values(shows)}}} end" for n, test, shows in found
         )
@@ -92,24 +96,24 @@ class Loader:
             f"case when covenant_malformed is not null then {malformed} "
             f"when {' or '.join(f'({test})' for _, test, _ in found) or 'false'} "
             f"then list_filter([{', '.join(entries)}], lambda entry: entry is not null) end as broken"
-            + "".join(f", {quoted(field)} as kept_{n}" for n, field in enumerate(kept))
+            + "".join(f", {quote_name(field)} as kept_{n}" for n, field in enumerate(kept))
             + f" from (select malformed as covenant_malformed{named} from (select *{typed} from ({part.table.query})))"
         )
 
-    def _named(self, n: int, column: Column) -> str:
+    def _select_field(self, n: int, column: FileColumn) -> str:
         field, value = column.field, f"typed_{n}"
         if field.default is not None and self.contract.publish != "in_place":
             value = f"cast(coalesce({value}, {ENGINE.literal(field.default, field.type)}) as {ENGINE.type(field.type)})"
-        named = f", {value} as {quoted(field.name)}"
+        named = f", {value} as {quote_name(field.name)}"
         if not column.needs_parsing:
             return named
         unread = f"case when typed_{n} is null then coalesce({column.is_written(self.nulls)}, false) else false end"
         return f"{named}, {unread} as covenant_unread_{n}, {column.raw} as covenant_{column.raw}"
 
-    def _test(
-        self, verdict: Verdict, part: Part, columns: dict[str, tuple[int, Column]]
+    def _offence_condition(
+        self, verdict: Verdict, part: BatchFile, columns: dict[str, tuple[int, FileColumn]]
     ) -> tuple[str, Sequence[str]] | None:
-        """When a row offends, and the values to show. A cell that was not read breaks nothing else."""
+        """The condition for a bad row, and the values to show. An unreadable cell is reported only as such."""
         if promise := verdict.promise:
             read = [columns[name] for name in sorted(promise.check.fields)]
             if not promise.violation or promise.skipped or not all(column.is_usable for _, column in read):

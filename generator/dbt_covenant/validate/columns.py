@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dbt_covenant.contract.columns import upstream_column
-from dbt_covenant.contract.document import shown
+from dbt_covenant.contract.document import show_text
 from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.validate.conversions import ambiguity, from_json, from_text
@@ -13,13 +13,13 @@ from dbt_covenant.validate.documents import Documents
 from dbt_covenant.validate.inputs import Parquet
 from dbt_covenant.validate.notation import Notation
 from dbt_covenant.validate.package import Package
-from dbt_covenant.validate.table import Table
+from dbt_covenant.validate.table import DataFile
 
 
 @dataclass(frozen=True)
-class Column:
+class FileColumn:
     field: Field
-    table: Table
+    table: DataFile
     # Its place among the table's names, if it is there.
     index: int | None
     # The column as a whole is missing, or is stored as this other type.
@@ -61,17 +61,17 @@ class Column:
         return None if isinstance(self.table, Documents) else ambiguity(cell, self.field, notation.of(self.raw))
 
 
-def names_of(field: Field) -> list[str]:
+def possible_names(field: Field) -> list[str]:
     """A file may hold the published name, or be the upstream table from which it is renamed."""
     return list(dict.fromkeys([field.name, upstream_column(field) or field.name]))
 
 
-def columns_of(contract: Contract, table: Table, package: Package) -> list[Column]:
+def match_columns(contract: Contract, table: DataFile, package: Package) -> list[FileColumn]:
     columns = list(_columns(contract, table, package))
     if table.names and all(column.index is None for column in columns):
-        # What stands in the first row may be data, which is not for printing.
-        found = f"its keys are {', '.join(map(shown, table.names[:8]))}" if isinstance(table, Documents) else ""
-        fields = ", ".join(shown(field.name) for field in contract.fields[:3])
+        # The first row of a CSV file may be data rather than a header, so it is not printed.
+        found = f"its keys are {', '.join(map(show_text, table.names[:8]))}" if isinstance(table, Documents) else ""
+        fields = ", ".join(show_text(field.name) for field in contract.fields[:3])
         raise CannotCheck(
             f"{table.label} has none of the fields of {contract.name}, such as {fields}; "
             f"{found or 'it needs a header row that names them'}"
@@ -79,21 +79,23 @@ def columns_of(contract: Contract, table: Table, package: Package) -> list[Colum
     return columns
 
 
-def _columns(contract: Contract, table: Table, package: Package) -> Iterator[Column]:
+def _columns(contract: Contract, table: DataFile, package: Package) -> Iterator[FileColumn]:
     is_json = isinstance(table, Documents)
     # A warehouse ignores letter case. The program that reads a payload does not.
     fold = str if is_json and contract.kind != "table" else str.lower
     for field in contract.fields:
-        matches = ([n for n, each in enumerate(table.names) if fold(each) == fold(name)] for name in names_of(field))
+        matches = (
+            [n for n, each in enumerate(table.names) if fold(each) == fold(name)] for name in possible_names(field)
+        )
         found = next(filter(None, matches), [])
         if len(found) > 1:
-            names = " and ".join(shown(table.names[n]) for n in found)
+            names = " and ".join(show_text(table.names[n]) for n in found)
             raise CannotCheck(f"{table.label}:{table.header_line}: {names} both name one field. Keep one of them.")
         if not found:
-            # JSON leaves out what is NULL, so there `required` finds the rows.
+            # JSON may leave out a key that is NULL, so there the `required` check reports the rows instead.
             is_optional = (not field.required and field.name not in contract.grain) or field.default is not None
-            yield Column(field, table, None, not is_json and not (contract.kind != "table" and is_optional))
+            yield FileColumn(field, table, None, not is_json and not (contract.kind != "table" and is_optional))
         elif isinstance(table, Parquet) and not package.type_fits(table.types[found[0]], ENGINE.type(field.type)):
-            yield Column(field, table, found[0], stored_as=table.types[found[0]].lower())
+            yield FileColumn(field, table, found[0], stored_as=table.types[found[0]].lower())
         else:
-            yield Column(field, table, found[0])
+            yield FileColumn(field, table, found[0])

@@ -3,7 +3,7 @@
 from dbt_covenant.contract.members import members_of
 from dbt_covenant.contract.model import Field
 from dbt_covenant.contract.types import FLOATS, INSTANTS, INTEGERS, NUMBERS
-from dbt_covenant.validate.database import ENGINE, quoted, text
+from dbt_covenant.validate.database import ENGINE, quote_name, text
 from dbt_covenant.validate.documents import pointer
 from dbt_covenant.validate.notation import GROUP_MARKS, YEAR_FIRST, YEAR_LAST, Notation
 from dbt_covenant.validate.notation import NUMBERS as NUMBER_PATTERNS
@@ -112,9 +112,11 @@ def from_json(value: str, field: Field) -> str:
 def _read(value: str, field: Field, depth: int) -> str:
     kind, item = field.type.kind, f"json_{depth}"
     if field.type.parts:
-        parts = [_read(inner, member, depth + 1) for inner, member in _inside(value, field, item)]
+        parts = [_read(inner, member, depth + 1) for inner, member in _list_parts(value, field, item)]
         if kind == "struct":
-            members = ", ".join(f"{quoted(name)} := {part}" for name, part in zip(field.type.names, parts, strict=True))
+            members = ", ".join(
+                f"{quote_name(name)} := {part}" for name, part in zip(field.type.names, parts, strict=True)
+            )
             return f"case when {value} is not null then struct_pack({members}) end"
         if kind == "array":
             return f"list_transform({_items(value, kind)}, lambda {item}: {parts[0]})"
@@ -135,7 +137,7 @@ def _is_faulty(value: str, field: Field, depth: int) -> str:
     kind, item = field.type.kind, f"json_{depth}"
     if not field.type.parts:
         return f"({value} is not null and {_read(value, field, depth)} is null)"
-    inside = " or ".join(_is_faulty(inner, member, depth + 1) for inner, member in _inside(value, field, item))
+    inside = " or ".join(_is_faulty(inner, member, depth + 1) for inner, member in _list_parts(value, field, item))
     if kind != "struct":
         inside = f"len(list_filter({_items(value, kind)}, lambda {item}: {inside})) > 0"
     shape = "ARRAY" if kind == "array" else "OBJECT"
@@ -146,7 +148,7 @@ def _items(value: str, kind: str) -> str:
     return f"try_cast({value} as json[])" if kind == "array" else f"map_entries(try_cast({value} as map(text, json)))"
 
 
-def _inside(value: str, field: Field, item: str) -> list[tuple[str, Field]]:
+def _list_parts(value: str, field: Field, item: str) -> list[tuple[str, Field]]:
     members = members_of(field)
     if field.type.kind == "struct":
         return [(f"nullif(json_extract({value}, {pointer(member.name)}), 'null')", member) for member in members]

@@ -22,7 +22,7 @@ _MEMORY = "1GB"
 _MOST_THREADS = 8
 
 
-def quoted(name: str) -> str:
+def quote_name(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
@@ -61,7 +61,7 @@ class Database:
         return link
 
     def seal(self) -> None:
-        """A contract's rules are SQL, and may come from somebody else's pull request."""
+        """Forbid access to other files, because a contract's rules are SQL and may come from anyone's pull request."""
         self.rows(f"set allowed_directories = [{text(f'{self._folder}{os.sep}')}]")
         self.rows(f"set allowed_paths = [{', '.join(map(text, self._readable))}]")
         self.rows("set enable_external_access = false")

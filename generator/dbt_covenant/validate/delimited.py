@@ -9,13 +9,13 @@ from pathlib import Path
 from dbt_covenant.contract.examples import names_in
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.validate.database import Database, text
-from dbt_covenant.validate.table import Table, count_lines
+from dbt_covenant.validate.table import DataFile, count_lines
 
 _LONGEST_ROW = 2_000_000
 _DELIMITERS = ",;\t|"
 
 
-class Delimited(Table):
+class Delimited(DataFile):
     def __init__(self, database: Database, label: str, file: Path, head: str, wanted: Collection[str]) -> None:
         """The header is the row that holds most of the `wanted` names, which skips a title."""
         super().__init__(label, file)

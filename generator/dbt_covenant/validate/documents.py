@@ -10,7 +10,7 @@ import duckdb
 
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.validate.database import Database, text
-from dbt_covenant.validate.table import Table
+from dbt_covenant.validate.table import DataFile
 
 # Only a file of lines can be searched for a row without holding all of it.
 _LARGEST_SEARCHED = 64 * 2**20
@@ -22,7 +22,7 @@ def pointer(key: str) -> str:
     return text("/" + key.replace("~", "~0").replace("/", "~1"))
 
 
-class Documents(Table):
+class Documents(DataFile):
     def __init__(self, database: Database, label: str, file: Path, head: str) -> None:
         super().__init__(label, file)
         self._database, self._layout = database, _layout(head)

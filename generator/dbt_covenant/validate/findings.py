@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from dbt_covenant.contract.constraints import CONSTRAINTS
-from dbt_covenant.contract.document import shown
+from dbt_covenant.contract.document import show_text
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.suggestions import closest
 from dbt_covenant.contract.types import INSTANTS
@@ -12,7 +12,7 @@ from dbt_covenant.rules import validation as rules
 from dbt_covenant.rules.lint.prohibited import PROHIBITED_FIELD
 from dbt_covenant.validate.documents import Documents
 from dbt_covenant.validate.notation import NULL_WORDS, Notation
-from dbt_covenant.validate.verdicts import Judgement, Offence, Part, Verdict
+from dbt_covenant.validate.verdicts import BatchFile, Judgement, Offence, Verdict
 
 # The key behind each rule on a field that is not a constraint's.
 _KEYS = {"types": "type", "parity": "deprecated"}
@@ -24,27 +24,27 @@ _READINGS = {
 }
 
 
-def findings_of(contract: Contract, judgement: Judgement, banned: Collection[str]) -> Iterator[Finding]:
+def describe_findings(contract: Contract, judgement: Judgement, banned: Collection[str]) -> Iterator[Finding]:
     for part in judgement.parts:
-        yield from _columns(contract, part, banned)
+        yield from _describe_column_faults(contract, part, banned)
     for verdict in judgement.verdicts:
         if verdict.promise and verdict.promise.skipped == "refused":
             message = f"{verdict.name} cannot run in DuckDB: {verdict.seen}"
-            place, help = _promised_at(contract, verdict), rules.NOT_VALIDATED.remedy
+            place, help = _locate_promise(contract, verdict), rules.NOT_VALIDATED.remedy
             yield rules.NOT_VALIDATED.finding(place, message, help, contract=contract.name, field=verdict.field_name)
         elif verdict.outcome == "failed":
-            yield _failure(contract, verdict, judgement.parts)
+            yield _describe_failure(contract, verdict, judgement.parts)
 
 
-def notes_of(judgement: Judgement, given: Notation) -> Iterator[str]:
+def describe_notes(judgement: Judgement, given: Notation) -> Iterator[str]:
     for part in judgement.parts:
         table, notation = part.table, part.notation
         found = (notation.decimal if not given.decimal else None, notation.dates if not given.dates else None)
         if readings := [_READINGS[each] for each in found if each in _READINGS]:
             yield f"Read {' and '.join(readings)} in {table.label}, as its values show."
-        if extra := _unpromised(part):
+        if extra := _find_extra_columns(part):
             more = f" and {len(extra) - 10:,} more" if len(extra) > 10 else ""
-            yield f"Not in the contract, so not checked: {', '.join(map(shown, extra[:10]))}{more}."
+            yield f"Not in the contract, so not checked: {', '.join(map(show_text, extra[:10]))}{more}."
     reasons: dict[str, list[str]] = {}
     for verdict in judgement.verdicts:
         if verdict.outcome == "not_checked" and verdict.promise and verdict.promise.skipped != "refused":
@@ -52,19 +52,19 @@ def notes_of(judgement: Judgement, given: Notation) -> Iterator[str]:
     yield from (f"Not checked: {', '.join(names)} ({reason})." for reason, names in reasons.items())
 
 
-def _unpromised(part: Part) -> list[str]:
+def _find_extra_columns(part: BatchFile) -> list[str]:
     used = {column.index for column in part.columns}
     return [name for n, name in enumerate(part.table.names) if name and n not in used]
 
 
-def _columns(contract: Contract, part: Part, banned: Collection[str]) -> Iterator[Finding]:
+def _describe_column_faults(contract: Contract, part: BatchFile, banned: Collection[str]) -> Iterator[Finding]:
     place = Place(part.table.label, part.table.header_line)
     for column in part.columns:
         field, promised = column.field, f"{contract.name} {contract.version} promises"
         about = {"contract": contract.name, "field": field.name}
         if column.is_missing:
-            close = closest(field.name, _unpromised(part))
-            help = f"Is it {shown(close)}? Rename that column." if close else "Add it."
+            close = closest(field.name, _find_extra_columns(part))
+            help = f"Is it {show_text(close)}? Rename that column." if close else "Add it."
             help += f" The field is at {contract.field_at(field.name)}."
             yield rules.MISSING_COLUMN.finding(
                 place, f"there is no column `{field.name}`, which {promised}", help, **about
@@ -78,10 +78,10 @@ def _columns(contract: Contract, part: Part, banned: Collection[str]) -> Iterato
         yield PROHIBITED_FIELD.finding(place, message, "Remove it from the file.", contract=contract.name, field=name)
 
 
-def _failure(contract: Contract, verdict: Verdict, parts: list[Part]) -> Finding:
+def _describe_failure(contract: Contract, verdict: Verdict, parts: list[BatchFile]) -> Finding:
     first = verdict.first[0] if verdict.first else Offence(parts[0].table.label, 0, None, ())
     rows = f"{verdict.count:,} {'row' if verdict.count == 1 else 'rows'}"
-    field, at = contract.field(verdict.field_name or ""), _promised_at(contract, verdict)
+    field, at = contract.field(verdict.field_name or ""), _locate_promise(contract, verdict)
     if verdict.promise:
         rule, seen = rules.BROKEN_PROMISE, verdict.seen or rows
         heading = f"{contract.name} {contract.version}, rule {verdict.rule}: {verdict.promise.check.promised}"
@@ -105,7 +105,7 @@ def _failure(contract: Contract, verdict: Verdict, parts: list[Part]) -> Finding
         markers = [value for each in verdict.first for value in each.values if str(value).lower() in NULL_WORDS]
         if markers and not isinstance(parts[0].table, Documents):
             help = f"If {markers[0]} stands for NULL, pass `--null '{markers[0]}'`."
-    lines = [heading, *(_offence(verdict, each, len(parts) > 1) for each in verdict.first)]
+    lines = [heading, *(_describe_offence(verdict, each, len(parts) > 1) for each in verdict.first)]
     if verdict.count > len(verdict.first):
         lines.append(f"and {verdict.count - len(verdict.first):,} more")
     values = [value for value, _ in verdict.commonest] or [
@@ -123,7 +123,7 @@ def _failure(contract: Contract, verdict: Verdict, parts: list[Part]) -> Finding
     )
 
 
-def _offence(verdict: Verdict, offence: Offence, with_file: bool) -> str:
+def _describe_offence(verdict: Verdict, offence: Offence, with_file: bool) -> str:
     line = f" (line {offence.line:,})" if offence.line else ""
     where = f"{offence.file + ', ' if with_file else ''}row {offence.row:,}{line}"
     pairs = zip(verdict.labels, offence.values, strict=True)
@@ -132,10 +132,10 @@ def _offence(verdict: Verdict, offence: Offence, with_file: bool) -> str:
 
 
 def _value(value: str | None) -> str:
-    return "NULL" if value is None else shown(value)
+    return "NULL" if value is None else show_text(value)
 
 
-def _promised_at(contract: Contract, verdict: Verdict) -> Place:
+def _locate_promise(contract: Contract, verdict: Verdict) -> Place:
     label = verdict.promise.check.label if verdict.promise else ""
     if verdict.rule == "rule":
         return contract.at("rules", [rule.name for rule in contract.rules].index(label))

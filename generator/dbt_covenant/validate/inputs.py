@@ -12,16 +12,16 @@ import duckdb
 
 from dbt_covenant.contract.text import count_lines_before, encoding_of
 from dbt_covenant.findings import CannotCheck
-from dbt_covenant.validate.database import Database, quoted, text
+from dbt_covenant.validate.database import Database, quote_name, text
 from dbt_covenant.validate.delimited import Delimited, not_utf8
 from dbt_covenant.validate.documents import Documents
-from dbt_covenant.validate.table import Table
+from dbt_covenant.validate.table import DataFile
 
 _HEAD = 2**20
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-class Parquet(Table):
+class Parquet(DataFile):
     def __init__(self, database: Database, label: str, file: Path) -> None:
         source = f"read_parquet({text(str(file))}, hive_partitioning=false)"
         try:
@@ -29,7 +29,7 @@ class Parquet(Table):
             self._all_names = [name for (name,) in database.rows(f"select name from parquet_schema({text(str(file))})")]
         except duckdb.Error:
             raise CannotCheck(f"{label}: this Parquet file is damaged or cut short") from None
-        raw = "".join(f"{quoted(name)} as raw_{n}, " for n, (name, _) in enumerate(described))
+        raw = "".join(f"{quote_name(name)} as raw_{n}, " for n, (name, _) in enumerate(described))
         query = f"select {raw}cast(null as varchar) as malformed from {source}"
         super().__init__(label, file, [name for name, _ in described], query)
         self.types: list[str] = [type for _, type in described]
@@ -41,11 +41,11 @@ class Parquet(Table):
 
 def open_table(
     database: Database, label: str, path: Path | None, wanted: Collection[str] = (), encoding: str | None = None
-) -> Table:
+) -> DataFile:
     """`path` is None for standard input. `wanted` are the names that a header may hold."""
-    file = _stored(database, label, path)
+    file = _make_rereadable(database, label, path)
     if _head(file).startswith(b"\x1f\x8b"):
-        file = _unpacked(database, label, file)
+        file = _unpack_gzip(database, label, file)
     head = _head(file)
     if head.startswith(b"PAR1") and b"\0" in head:
         return Parquet(database, label, file)
@@ -74,7 +74,7 @@ def _head(file: Path) -> bytes:
         return stream.read(_HEAD)
 
 
-def _stored(database: Database, label: str, path: Path | None) -> Path:
+def _make_rereadable(database: Database, label: str, path: Path | None) -> Path:
     """A file that can be read more than once, which a pipe cannot."""
     if path and path.is_dir():
         raise CannotCheck(f"{label} is a folder. Name the files in it.")
@@ -93,7 +93,7 @@ def _stored(database: Database, label: str, path: Path | None) -> Path:
     return copy
 
 
-def _unpacked(database: Database, label: str, file: Path) -> Path:
+def _unpack_gzip(database: Database, label: str, file: Path) -> Path:
     plain = database.new_file()
     try:
         with gzip.open(file) as source, plain.open("wb") as target:

@@ -1,4 +1,4 @@
-"""Holding a batch of files against a contract."""
+"""Runs a contract's checks on a batch of files."""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -9,13 +9,13 @@ import duckdb
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.validate.batch import BATCH, Loader, reading_verdicts, shown_values
-from dbt_covenant.validate.columns import columns_of
+from dbt_covenant.validate.columns import match_columns
 from dbt_covenant.validate.database import Database
 from dbt_covenant.validate.notation import Spelling
 from dbt_covenant.validate.package import Package
-from dbt_covenant.validate.promises import Promise, promises_of
-from dbt_covenant.validate.table import Table
-from dbt_covenant.validate.verdicts import Judgement, Offence, Part, Verdict
+from dbt_covenant.validate.promises import Promise, prepare_promises
+from dbt_covenant.validate.table import DataFile
+from dbt_covenant.validate.verdicts import BatchFile, Judgement, Offence, Verdict
 
 _MOST_VALUES = 20
 
@@ -35,27 +35,30 @@ class Judge:
         self._database, self._contract, self._options = database, contract, options
         data = "sample" if options.is_sample else "full"
         self._package = Package(database.rows, {"contracts_now": options.now.isoformat(), "contracts_data": data})
-        self._promises = promises_of(contract, options.dialect, database, self._package)
+        self._promises = prepare_promises(contract, options.dialect, database, self._package)
 
-    def judge(self, tables: Sequence[Table]) -> Judgement:
+    def judge(self, tables: Sequence[DataFile]) -> Judgement:
         """The files are one batch. Until the next one, the table `offences` holds all that was found in it."""
         while True:
             try:
                 return self._judge(tables)
             except duckdb.Error as error:
                 if not isinstance(error, duckdb.InvalidInputException) or not any(each.repair() for each in tables):
-                    raise self._refusal(tables, error) from None
+                    raise self._explain_error(tables, error) from None
 
-    def _refusal(self, tables: Sequence[Table], error: duckdb.Error) -> CannotCheck:
+    def _explain_error(self, tables: Sequence[DataFile], error: duckdb.Error) -> CannotCheck:
         cause = str(error).splitlines()[0]
         if any(field.is_personal for field in self._contract.fields):
             cause = f"{cause.partition(':')[0]} (the rest may quote a personal value)"
         labels = ", ".join(table.label for table in tables)
         return CannotCheck(f"DuckDB stopped while reading {labels}, or in a rule of {self._contract.name}: {cause}")
 
-    def _judge(self, tables: Sequence[Table]) -> Judgement:
+    def _judge(self, tables: Sequence[DataFile]) -> Judgement:
         contract, options = self._contract, self._options
-        parts = [Part(table, columns_of(contract, table, self._package), options.spelling.notation) for table in tables]
+        parts = [
+            BatchFile(table, match_columns(contract, table, self._package), options.spelling.notation)
+            for table in tables
+        ]
         verdicts = [*reading_verdicts(contract), *(_verdict(promise) for promise in self._promises)]
         Loader(self._database, contract, verdicts, options.spelling.nulls).load(parts)
         unusable = {column.field.name for part in parts for column in part.columns if not column.is_usable}
@@ -65,12 +68,14 @@ class Judge:
             if promise.skipped or unusable.intersection(promise.check.fields):
                 verdict.outcome, verdict.seen = "not_checked", promise.reason or "a column is missing or mistyped"
             elif not promise.violation:
-                self._across_rows(number, verdict, promise)
-        self._collect(verdicts, parts)
-        [(rejected,)] = self._database.rows(f"select count(distinct covenant_row) from {blocking(verdicts)}")
+                self._judge_across_rows(number, verdict, promise)
+        self._collect_offences(verdicts, parts)
+        [(rejected,)] = self._database.rows(
+            f"select count(distinct covenant_row) from {select_blocking_offences(verdicts)}"
+        )
         return Judgement(parts, verdicts, rejected)
 
-    def _across_rows(self, number: int, verdict: Verdict, promise: Promise) -> None:
+    def _judge_across_rows(self, number: int, verdict: Verdict, promise: Promise) -> None:
         check = promise.check
         found = self._package.check(check.test, BATCH, check.arguments, check.facts)
         if "rejects" not in found:
@@ -79,7 +84,7 @@ class Judge:
         shown = shown_values([value.sql for value in promise.shown])
         self._database.rows(f"insert into offences select covenant_row, {number}, {shown} from ({found['rejects']})")
 
-    def _collect(self, verdicts: list[Verdict], parts: list[Part]) -> None:
+    def _collect_offences(self, verdicts: list[Verdict], parts: list[BatchFile]) -> None:
         found = self._database.rows(
             f"select verdict, count(*), min_by((covenant_row, shown), covenant_row, {self._options.most_rows}) "
             "from offences group by verdict"
@@ -100,7 +105,7 @@ class Judge:
                 )
 
 
-def blocking(verdicts: Sequence[Verdict]) -> str:
+def select_blocking_offences(verdicts: Sequence[Verdict]) -> str:
     """The offences for which a row is rejected. One that only warns is not."""
     numbers = (str(number) for number, verdict in enumerate(verdicts) if verdict.severity == "error")
     return f"(from offences where verdict in ({', '.join(numbers)}))"

@@ -24,7 +24,7 @@ class Notation:
 
     decimal: Literal["point", "comma", "ambiguous"] | None = None
     dates: Literal["dmy", "mdy"] | None = None
-    # Columns in which some dates have the year first, so that any other is a stray.
+    # Columns in which some dates have the year first. A date in another order is not guessed at there.
     year_first: frozenset[str] = frozenset()
 
     def of(self, column: str) -> "Notation":
@@ -45,7 +45,7 @@ class Spelling:
         return Notation(self.decimal, self.dates)
 
 
-def surveyed(
+def survey_notation(
     database: Database, table: Delimited, given: Notation, numbers: Sequence[str], dates: Sequence[str]
 ) -> Notation:
     """What is `given`, and the rest as the raw columns of `numbers` and `dates` show it."""

@@ -13,7 +13,7 @@ import pytz
 from dbt_covenant.engines.adapters import dispatch_order
 from dbt_covenant.project.jinja.syntax import JINJA_EXTENSIONS
 from dbt_covenant.project.vendor import package_files
-from dbt_covenant.validate.database import quoted
+from dbt_covenant.validate.database import quote_name
 
 _MACRO = re.compile(r"\{%-? macro (\w+)\(.*?\{%-? endmacro -?%\}", re.DOTALL)
 _JINJA = jinja2.Environment(extensions=JINJA_EXTENSIONS)
@@ -54,7 +54,7 @@ class Package:
             "flags": {"WHICH": "test"},
             "invocation_args_dict": {},
             "modules": {"datetime": dt, "pytz": pytz, "re": re},
-            "adapter": SimpleNamespace(dispatch=self._dispatch, quote=quoted),
+            "adapter": SimpleNamespace(dispatch=self._dispatch, quote=quote_name),
             "dbt": SimpleNamespace(type_string=lambda: "varchar"),
         }
 

@@ -1,4 +1,4 @@
-"""The checks of the dbt tests, sorted by how they can be made on a file."""
+"""Prepares a contract's checks to run on a file in DuckDB."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -9,7 +9,7 @@ from dbt_covenant.checks.build import build_checks
 from dbt_covenant.checks.check import Check, QueryCheck, ReferenceCheck, RowCheck, ShownValue
 from dbt_covenant.contract.constraints import NOW
 from dbt_covenant.contract.model import Contract, Upstream
-from dbt_covenant.validate.database import ENGINE, Database, quoted
+from dbt_covenant.validate.database import ENGINE, Database, quote_name
 from dbt_covenant.validate.package import Package
 
 
@@ -26,10 +26,10 @@ class Promise:
     reason: str = ""
 
 
-def promises_of(contract: Contract, dialect: str, database: Database, package: Package) -> list[Promise]:
+def prepare_promises(contract: Contract, dialect: str, database: Database, package: Package) -> list[Promise]:
     rules = [
         rule.model_copy(
-            update={"assert_": _translated(rule.assert_, dialect), "where": _translated(rule.where, dialect)}
+            update={"assert_": _translate_sql(rule.assert_, dialect), "where": _translate_sql(rule.where, dialect)}
         )
         for rule in contract.rules
     ]
@@ -38,9 +38,10 @@ def promises_of(contract: Contract, dialect: str, database: Database, package: P
     checks = build_checks(contract.model_copy(update=as_view), ENGINE, {})
     promises = [_prepare_check(check, package) for check in checks]
     promises = [
-        _tried(contract, each, database) if each.check.rule in ("rule", "pattern") else each for each in promises
+        _skip_if_refused(contract, each, database) if each.check.rule in ("rule", "pattern") else each
+        for each in promises
     ]
-    return promises + _left_to_dbt(contract)
+    return promises + _list_warehouse_promises(contract)
 
 
 def _prepare_check(check: Check, package: Package) -> Promise:
@@ -54,7 +55,7 @@ def _prepare_check(check: Check, package: Package) -> Promise:
     return Promise(check, check.violation.replace(NOW, now), shown)
 
 
-def _translated(sql: str | None, dialect: str) -> str | None:
+def _translate_sql(sql: str | None, dialect: str) -> str | None:
     if sql is None or dialect == ENGINE.name:
         return sql
     import sqlglot
@@ -65,8 +66,8 @@ def _translated(sql: str | None, dialect: str) -> str | None:
         return sql
 
 
-def _tried(contract: Contract, promise: Promise, database: Database) -> Promise:
-    row = ", ".join(f"cast(null as {ENGINE.type(field.type)}) as {quoted(field.name)}" for field in contract.fields)
+def _skip_if_refused(contract: Contract, promise: Promise, database: Database) -> Promise:
+    row = ", ".join(f"cast(null as {ENGINE.type(field.type)}) as {quote_name(field.name)}" for field in contract.fields)
     try:
         database.rows(f"select 1 from (select {row}) where {promise.violation}")
     except duckdb.Error as error:
@@ -74,7 +75,7 @@ def _tried(contract: Contract, promise: Promise, database: Database) -> Promise:
     return promise
 
 
-def _left_to_dbt(contract: Contract) -> list[Promise]:
+def _list_warehouse_promises(contract: Contract) -> list[Promise]:
     """The promises that read other relations, which are listed as not checked."""
     checks: list[Check] = [
         ReferenceCheck(
@@ -83,8 +84,8 @@ def _left_to_dbt(contract: Contract) -> list[Promise]:
             fields=(field.name,),
             column=field,
             needs=(f"ref('{field.references.contract}')",),
-            child=quoted(field.name),
-            parent=quoted(field.references.field),
+            child=quote_name(field.name),
+            parent=quote_name(field.references.field),
         )
         for field in contract.fields
         if field.references and field.references.contract != contract.name

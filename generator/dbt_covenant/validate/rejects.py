@@ -5,9 +5,9 @@ import shutil
 from pathlib import Path
 
 from dbt_covenant.findings import CannotCheck
-from dbt_covenant.validate.database import Database, quoted, text
+from dbt_covenant.validate.database import Database, quote_name, text
 from dbt_covenant.validate.documents import Documents
-from dbt_covenant.validate.judge import blocking
+from dbt_covenant.validate.judge import select_blocking_offences
 from dbt_covenant.validate.verdicts import Judgement
 
 _FORMATS = {
@@ -30,7 +30,7 @@ class Rejects:
         self._tables: list[str] = []
 
     def add(self, judgement: Judgement) -> None:
-        # A flag for each rule can spill to disk, which `string_agg` cannot.
+        # One `bool_or` for each rule, because DuckDB can spill those to disk, and cannot spill `string_agg`.
         names = "".join(
             f", case when bool_or(verdict = {n}) then {text(verdict.name)} end"
             for n, verdict in enumerate(judgement.verdicts)
@@ -38,12 +38,12 @@ class Rejects:
         )
         broken = (
             f"select covenant_row as number, concat_ws('; ', null{names}) as rules "
-            f"from {blocking(judgement.verdicts)} group by 1"
+            f"from {select_blocking_offences(judgement.verdicts)} group by 1"
         )
         for part in judgement.parts:
             table = part.table
             cell = "raw_{} ->> '$'" if isinstance(table, Documents) and self._format.startswith("csv") else "raw_{}"
-            cells = "".join(f"{cell.format(n)} as {quoted(name)}, " for n, name in enumerate(table.names) if name)
+            cells = "".join(f"{cell.format(n)} as {quote_name(name)}, " for n, name in enumerate(table.names) if name)
             # Numbering the rows takes a pass on one thread, which a clean file is spared.
             rows = f"select *, row_number() over () as n from ({table.query}){'' if judgement.rejected else ' limit 0'}"
             self._tables.append(f"rejects_{len(self._tables)}")
@@ -57,7 +57,7 @@ class Rejects:
         written = self._database.new_file()
         rows = " union all by name ".join(f"from {table}" for table in self._tables)
         self._database.rows(f"copy ({rows}) to {text(str(written))} (format {self._format})")
-        # Beside its target, so that an earlier file is replaced whole or not at all.
+        # Staged in the target's folder, so that an earlier file is replaced whole or not at all.
         staged = self._path.with_name(f".covenant-{os.getpid()}")
         try:
             shutil.move(written, staged)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 @dataclass(eq=False)
-class Table:
+class DataFile:
     """`query` gives the rows in the file's order: `raw_0` and so on for each of `names`, and `malformed`.
 
     That last says in words why a row could not be taken apart, and is otherwise NULL.
@@ -36,4 +36,4 @@ def count_lines(file: Path) -> int:
     with file.open("rb") as stream:
         while chunk := stream.read(2**22):
             lines, last = lines + chunk.count(b"\n"), chunk[-1:]
-    return lines + (last != b"\n")
+    return lines if last == b"\n" else lines + 1

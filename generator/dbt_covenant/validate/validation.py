@@ -7,9 +7,9 @@ from pathlib import Path
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.engines.engine import Unsupported
 from dbt_covenant.findings import CannotCheck, Finding
-from dbt_covenant.validate.columns import names_of
+from dbt_covenant.validate.columns import possible_names
 from dbt_covenant.validate.database import temporary_database
-from dbt_covenant.validate.findings import findings_of, notes_of
+from dbt_covenant.validate.findings import describe_findings, describe_notes
 from dbt_covenant.validate.inputs import open_table
 from dbt_covenant.validate.judge import Judge, Options
 from dbt_covenant.validate.rejects import Rejects
@@ -36,7 +36,7 @@ def validate(
     rejects: Path | None = None,
 ) -> Validation:
     """`inputs` gives each file by the name to call it, and None for standard input. `banned` is in lower case."""
-    done, wanted = Validation(), [name for each in contract.fields for name in names_of(each)]
+    done, wanted = Validation(), [name for each in contract.fields for name in possible_names(each)]
     with temporary_database() as database:
         kept = Rejects(database, rejects) if rejects else None
         tables = [
@@ -51,8 +51,8 @@ def validate(
             judgement = judge.judge(batch)
             done.rows += sum(part.rows for part in judgement.parts)
             done.rejected += judgement.rejected
-            done.findings += findings_of(contract, judgement, banned)
-            done.notes = list(dict.fromkeys([*done.notes, *notes_of(judgement, options.spelling.notation)]))
+            done.findings += describe_findings(contract, judgement, banned)
+            done.notes = list(dict.fromkeys([*done.notes, *describe_notes(judgement, options.spelling.notation)]))
             done.verdicts += [([table.label for table in batch], verdict) for verdict in judgement.verdicts]
             if kept:
                 kept.add(judgement)

@@ -1,13 +1,13 @@
-"""What came of holding files against a contract."""
+"""The results of validating files against a contract."""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from dbt_covenant.findings import Severity
-from dbt_covenant.validate.columns import Column
+from dbt_covenant.validate.columns import FileColumn
 from dbt_covenant.validate.notation import Notation
 from dbt_covenant.validate.promises import Promise
-from dbt_covenant.validate.table import Table
+from dbt_covenant.validate.table import DataFile
 
 
 class Offence(NamedTuple):
@@ -20,7 +20,7 @@ class Offence(NamedTuple):
 
 @dataclass
 class Verdict:
-    """Of a promise, or else of reading: then `rule` is `types`, `ambiguous` or `malformed`."""
+    """The outcome of a promise. Without one it is of reading the file: `types`, `ambiguous` or `malformed`."""
 
     rule: str
     field_name: str | None = None
@@ -46,11 +46,11 @@ class Verdict:
 
 
 @dataclass
-class Part:
+class BatchFile:
     """One file of a batch."""
 
-    table: Table
-    columns: list[Column]
+    table: DataFile
+    columns: list[FileColumn]
     notation: Notation
     # How many rows of the batch come before its own.
     start: int = 0
@@ -59,6 +59,6 @@ class Part:
 
 @dataclass
 class Judgement:
-    parts: list[Part]
+    parts: list[BatchFile]
     verdicts: list[Verdict]
     rejected: int

@@ -3,7 +3,7 @@
 import datetime as dt
 
 from dbt_covenant.analysis.scan import Scan
-from dbt_covenant.contract.baseline import BASELINE, Baseline, Entry, baseline_text, read_baseline, value_text
+from dbt_covenant.contract.baseline import BASELINE, Baseline, BaselineEntry, baseline_text, read_baseline, value_text
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.transaction import write_all
@@ -94,6 +94,8 @@ def _update_baseline(project: Project, today: dt.date, scan: Scan) -> CommandRes
     for each in apply_severities(run_consumer_rules(scan, today, _collect_waivers(scan, Baseline())), project.settings):
         if each.rule in waivable:
             file, values = encode_path(each.place.file), tuple(map(value_text, each.values))
-            entries.append(Entry(rule=each.rule, file=file, contract=each.contract, field=each.field, values=values))
+            entries.append(
+                BaselineEntry(rule=each.rule, file=file, contract=each.contract, field=each.field, values=values)
+            )
     write_all(project.root, {BASELINE: baseline_text(entries).encode()})
     return CommandResult(summary=[f"Wrote {BASELINE}."])

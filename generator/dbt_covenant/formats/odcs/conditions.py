@@ -8,7 +8,7 @@ from dbt_covenant.contract.names import slug
 from dbt_covenant.contract.types import NUMBERS, DataType
 from dbt_covenant.contract.values import parse_number
 from dbt_covenant.formats.odcs.draft import Draft
-from dbt_covenant.formats.odcs.source import Node
+from dbt_covenant.formats.odcs.source import OdcsNode
 
 _COUNT = re.compile(r"select\s+count\s*\(\s*[*1]\s*\)(?:\s+as\s+\w+)?\s+from\s+(\S+)\s+where\b(.+)", re.I | re.S)
 _OBJECT = re.compile(r"\$?\{(?:object|table|model)\}")
@@ -17,7 +17,7 @@ _PLACEHOLDER = re.compile(r"\{[a-z]+\}")
 _CLAUSES = {"select", "group", "having", "order", "limit", "union", "intersect", "except", "qualify", "over"}
 
 
-def add_rule(contract: Draft, node: Node, name: str, **keys: str | None) -> None:
+def add_rule(contract: Draft, node: OdcsNode, name: str, **keys: str | None) -> None:
     """`keys` are those of a row rule, with `holds` for `assert`."""
     taken = {rule["name"].lower() for rule in contract.get("rules") or ()}
     unique = next(
@@ -27,8 +27,8 @@ def add_rule(contract: Draft, node: Node, name: str, **keys: str | None) -> None
     contract.append("rules", Draft(node, {key: Draft(node, value) for key, value in values.items() if value}))
 
 
-def add_condition(contract: Draft, node: Node, column: str, what: str, template: str, soft: bool = False) -> None:
-    """A rule on one column, for which `@` stands at its first place in the template."""
+def add_condition(contract: Draft, node: OdcsNode, column: str, what: str, template: str, soft: bool = False) -> None:
+    """Add a row rule on one column. The first `@` in the template stands for the column."""
     if not is_plain(column):
         node.skip("the column's name needs quotes, so write it as one of `rules`")
         return
@@ -37,18 +37,18 @@ def add_condition(contract: Draft, node: Node, column: str, what: str, template:
 
 
 def is_plain(name: str) -> bool:
-    return bool(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)) and name.lower() not in _reserved()
+    return bool(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)) and name.lower() not in _reserved_words()
 
 
 @functools.cache
-def _reserved() -> set[str]:
+def _reserved_words() -> set[str]:
     from sqlglot import Dialect
 
     generators = (Dialect.get_or_raise(name).generator_class for name in ("duckdb", "bigquery", "redshift"))
     return {word for generator in generators for word in generator.RESERVED_KEYWORDS}
 
 
-def literals(texts: list[str], type: DataType) -> str | None:
+def write_literals(texts: list[str], type: DataType) -> str | None:
     """A list of values in SQL, unless dialects would disagree on how to write one of them."""
     if type.kind == "string":
         return None if re.search(r"['\\]", "".join(texts)) else ", ".join(f"'{text}'" for text in texts)
@@ -63,7 +63,7 @@ def counting_query(holds: str, where: str | None) -> str:
     return f"select count(*) from {{object}} where {f'({where}) and ' if where else ''}not ({holds})"
 
 
-def rule_in(query: str, tables: set[str], column: str | None = None) -> tuple[str, str | None] | None:
+def find_rule_in_query(query: str, tables: set[str], column: str | None = None) -> tuple[str, str | None] | None:
     """The `assert` and `where` that no row may break, if the query just counts such rows of one of the tables."""
     match = _COUNT.fullmatch(query.strip())
     if not match or not (_OBJECT.fullmatch(match[1]) or match[1].lower() in tables):

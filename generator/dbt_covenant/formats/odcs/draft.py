@@ -7,7 +7,7 @@ from dbt_covenant.contract.document import Document, Fault
 from dbt_covenant.contract.model import KeyPath
 from dbt_covenant.contract.odcs_origin import OWN
 from dbt_covenant.contract.validation import examine
-from dbt_covenant.formats.odcs.source import Node
+from dbt_covenant.formats.odcs.source import OdcsNode
 
 _ENTRIES = ("fields", "members", "rules")
 _INDISPENSABLE = ("contract", "version", "owner", "from", "fields")
@@ -17,7 +17,7 @@ _INDISPENSABLE = ("contract", "version", "owner", "from", "fields")
 class Draft:
     """`value` is text, or a list or dict of drafts. It is `own` if the user wrote it in our keys."""
 
-    node: Node
+    node: OdcsNode
     value: Any
     own: bool = False
 
@@ -33,7 +33,7 @@ class Draft:
             return {key: item.plain for key, item in self.value.items()}
         return [item.plain for item in self.value] if isinstance(self.value, list) else self.value
 
-    def put(self, key: str, node: Node, value: Any) -> bool:
+    def put(self, key: str, node: OdcsNode, value: Any) -> bool:
         """Set a key, unless it already says something else."""
         new = value if isinstance(value, Draft) else Draft(node, value)
         old = self.value.setdefault(key, new)
@@ -41,24 +41,24 @@ class Draft:
             node.skip(f"`{key}` is already set on line {old.node.place.line}")
         return bool(old.plain == new.plain)
 
-    def copy(self, key: str, node: Node) -> None:
+    def copy(self, key: str, node: OdcsNode) -> None:
         if node.text:
             self.put(key, node.take(), node.raw)
 
-    def part(self, key: str, node: Node) -> "Draft":
+    def part(self, key: str, node: OdcsNode) -> "Draft":
         part: Draft = self.value.setdefault(key, Draft(node, {}))
         return part
 
     def append(self, key: str, entry: "Draft") -> None:
         self.value.setdefault(key, Draft(entry.node, [])).value.append(entry)
 
-    def overlay(self, holder: Node) -> None:
-        """Lay the keys of the holder's own custom property over what the standard's keys gave."""
+    def overlay(self, holder: OdcsNode) -> None:
+        """Apply the holder's `covenant` custom property, whose keys override those read from the standard's."""
         for custom in holder["customProperties"]:
             if custom["property"].word != OWN:
                 continue
             if isinstance(custom["value"].raw, dict):
-                self._merge(_written(custom.take()["value"]))
+                self._merge(_draft_own_keys(custom.take()["value"]))
             else:
                 custom.skip("its `value` must be a mapping of keys")
 
@@ -75,14 +75,14 @@ class Draft:
                 self.value[key] = new
 
 
-def own_keys(holder: Node) -> Node:
+def own_keys(holder: OdcsNode) -> OdcsNode:
     return holder.custom(OWN)["value"]
 
 
-def _written(node: Node) -> Draft:
+def _draft_own_keys(node: OdcsNode) -> Draft:
     if isinstance(node.raw, dict):
-        return Draft(node, {key: _written(node[key]) for key in node.raw}, own=True)
-    return Draft(node, [_written(item) for item in node] if isinstance(node.raw, list) else node.raw, own=True)
+        return Draft(node, {key: _draft_own_keys(node[key]) for key in node.raw}, own=True)
+    return Draft(node, [_draft_own_keys(item) for item in node] if isinstance(node.raw, list) else node.raw, own=True)
 
 
 def _as_list(rules: Draft) -> list[Draft]:
@@ -95,27 +95,27 @@ def _as_list(rules: Draft) -> list[Draft]:
 
 
 def settle(draft: Draft) -> Document:
-    """The examined draft, less whatever the standard allows and a contract cannot hold.
+    """Check the draft as a contract, dropping each part that is valid ODCS but not valid here.
 
-    The faults that remain are in keys of ours, or leave no contract to speak of.
+    A fault remains only if it is in the user's `covenant` property, or in a key that every contract needs.
     """
     while True:
         document = Document(draft.plain, {})
-        _locate(draft, (), document)
+        _record_places(draft, (), document)
         examined = examine(document)
-        cuts = [(fault, cut) for fault in examined.faults if (cut := _cut(draft, fault))]
+        cuts = [(fault, cut) for fault in examined.faults if (cut := _find_removable_part(draft, fault))]
         if not cuts:
             return examined
         for fault, (parent, child) in cuts:
             _remove(parent, child, fault.message)
 
 
-def _locate(draft: Draft, path: KeyPath, document: Document) -> None:
+def _record_places(draft: Draft, path: KeyPath, document: Document) -> None:
     document.places[path] = draft.node.place
     if draft.own and (comment := draft.node.source.document.comments.get(draft.node.path)):
         document.comments[path] = comment
     for key, child in _children(draft).items():
-        _locate(child, (*path, key), document)
+        _record_places(child, (*path, key), document)
 
 
 def _children(draft: Draft) -> dict[str | int, Draft]:
@@ -124,7 +124,7 @@ def _children(draft: Draft) -> dict[str | int, Draft]:
     return draft.value if isinstance(draft.value, dict) else {}
 
 
-def _cut(draft: Draft, fault: Fault) -> tuple[Draft, Draft] | None:
+def _find_removable_part(draft: Draft, fault: Fault) -> tuple[Draft, Draft] | None:
     """The smallest part that the contract can do without and that holds the fault, with its parent."""
     chain = [draft]
     for key in fault.path:
@@ -136,7 +136,8 @@ def _cut(draft: Draft, fault: Fault) -> tuple[Draft, Draft] | None:
     while len(path) > depth + 1 and path[depth] in _ENTRIES:
         depth += 2
     is_whole_entry = depth > 0 and (path[depth - 2] == "rules" or path[depth : depth + 1] in ((), ("name",), ("type",)))
-    depth += not is_whole_entry
+    if not is_whole_entry:
+        depth += 1
     if not path or chain[-1].own or (depth == 1 and path[0] in _INDISPENSABLE):
         return None
     if any(child.own for child in _children(chain[depth]).values()):

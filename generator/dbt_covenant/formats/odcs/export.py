@@ -21,18 +21,18 @@ def odcs_texts(contracts: Sequence[Contract]) -> list[tuple[Contract, str]]:
         document = contract.odcs.document
         positions = [other.odcs.position for other in contracts if other.odcs and other.odcs.document is document]
         if contract.odcs.position == min(positions):
-            texts.append((contract, _as_written(document, positions)))
+            texts.append((contract, _original_text(document, positions)))
     return texts
 
 
-def _as_written(document: OdcsDocument, positions: list[int]) -> str:
+def _original_text(document: OdcsDocument, positions: list[int]) -> str:
     text = decode(document.data)
     roots = list(yaml.compose_all(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
     root = next(root for root in roots if root.start_mark.line + 1 == document.place.line)
     is_whole = len(roots) == 1
     for key, tables in root.value:
         if key.value == "schema":
-            # An object without properties is no contract, so nobody could have asked for it.
+            # An object without properties is not a contract and cannot be selected, so it is always kept.
             kept = [table for n, table in enumerate(tables.value) if n in positions or not _has_properties(table)]
             is_whole &= len(kept) == len(tables.value)
             tables.value = kept

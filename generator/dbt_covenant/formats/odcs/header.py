@@ -2,9 +2,9 @@
 
 import re
 
-from dbt_covenant.contract.document import shown
+from dbt_covenant.contract.document import show_text
 from dbt_covenant.formats.odcs.draft import Draft, own_keys
-from dbt_covenant.formats.odcs.source import Node
+from dbt_covenant.formats.odcs.source import OdcsNode
 
 _STATUSES = {
     **{status: status for status in ("candidate", "observed", "deprecated", "retired")},
@@ -19,15 +19,15 @@ def identifier(text: str) -> str:
     return f"_{name}" if name[:1].isdigit() else name
 
 
-def contract_name(table: Node) -> str:
+def contract_name(table: OdcsNode) -> str:
     return own_keys(table)["contract"].text or identifier(table["name"].text)
 
 
-def read_header(root: Node, contract: Draft) -> bool:
-    """Gives whether `from` had to be assumed."""
+def read_header(root: OdcsNode, contract: Draft) -> bool:
+    """Read the keys of the contract as a whole. Returns whether `from` had to be assumed."""
     table = contract.node
 
-    def stated(key: str) -> Node:
+    def own_key(key: str) -> OdcsNode:
         return own_keys(table)[key] or own_keys(root)[key]
 
     contract.put("contract", table["name"].take(), identifier(table["name"].text))
@@ -40,37 +40,37 @@ def read_header(root: Node, contract: Draft) -> bool:
         if contract.get("description") in (None, description.raw):
             contract.copy("description", description)
     contract.copy("limitations", root["description"]["limitations"])
-    if not stated("version"):
-        _version(root["version"].take(), contract)
-    _status(root["status"].take(), contract)
-    _owner(root, contract, is_stated=bool(stated("owner").text or stated("owner")["team"]))
-    if stated("from") or (stated("kind").word or kind or "table") != "table":
+    if not own_key("version"):
+        _read_version(root["version"].take(), contract)
+    _read_status(root["status"].take(), contract)
+    _read_owner(root, contract, is_stated=bool(own_key("owner").text or own_key("owner")["team"]))
+    if own_key("from") or (own_key("kind").word or kind or "table") != "table":
         return False
     name = table["physicalName"] if "model" in contract else table["name"]
-    model = stated("model").text or contract.get("model") or contract.get("contract")
+    model = own_key("model").text or contract.get("model") or contract.get("contract")
     contract.put("from", name, f"ref('{model}')")
-    if stated("contract") and "model" not in contract:
+    if own_key("contract") and "model" not in contract:
         contract.put("model", name, model)
     return True
 
 
-def _version(written: Node, contract: Draft) -> None:
+def _read_version(written: OdcsNode, contract: Draft) -> None:
     match = re.search(r"\d{1,9}(?:\.\d{1,9}){0,2}", written.text, re.ASCII)
     version = match[0] if match else "1.0.0"
     if written.text.lower().removeprefix("v") != version:
-        lack = f"{shown(written.text)} is not a semantic version" if written.text else "there is no `version`"
+        lack = f"{show_text(written.text)} is not a semantic version" if written.text else "there is no `version`"
         written.assume(f"{lack}, so it is read as {version}", "Write major, minor and patch, like `version: 1.0.0`.")
     contract.put("version", written, version)
 
 
-def _status(written: Node, contract: Draft) -> None:
+def _read_status(written: OdcsNode, contract: Draft) -> None:
     if written.text and written.word not in _STATUSES:
-        message = f"the status {shown(written.text)} is not known, so it is read as active"
+        message = f"the status {show_text(written.text)} is not known, so it is read as active"
         written.assume(message, "Write `draft`, `active`, `deprecated` or `retired`.")
     contract.put("status", written, _STATUSES.get(written.word, "active"))
 
 
-def _owner(root: Node, contract: Draft, is_stated: bool) -> None:
+def _read_owner(root: OdcsNode, contract: Draft, is_stated: bool) -> None:
     team, custom = root["team"], root.custom("owner")
     members = [member for member in list(team) or team["members"] if not member["dateOut"]]
     members.sort(key=lambda member: "owner" not in member["role"].word)

@@ -1,10 +1,10 @@
-"""All that a document says and no contract took up."""
+"""Lists the keys of an ODCS document that were not read into any contract."""
 
 from dbt_covenant.contract.model import Contract, Field, KeyPath
 from dbt_covenant.contract.odcs_origin import OWN
 from dbt_covenant.contract.shapes import record_of
 from dbt_covenant.contract.suggestions import closest
-from dbt_covenant.formats.odcs.source import Node, Source
+from dbt_covenant.formats.odcs.source import OdcsNode, OdcsSource
 
 # Keys that describe, and promise nothing about the rows.
 _DESCRIPTIVE = """
@@ -22,12 +22,12 @@ _ONE_BY_ONE = ("quality", "slaProperties", "customProperties", "logicalTypeOptio
 _OFF_BY_DEFAULT = ("partitioned", "criticalDataElement", "deprecated", "uniqueItems")
 
 
-def list_leftovers(source: Source) -> None:
+def list_leftovers(source: OdcsSource) -> None:
     entered = {path[:length] for path in source.taken for length in range(len(path))}
     _visit(source.root, entered | {()}, frozenset(_DESCRIPTIVE.split()))
 
 
-def _visit(node: Node, entered: set[KeyPath], descriptive: frozenset[str]) -> None:
+def _visit(node: OdcsNode, entered: set[KeyPath], descriptive: frozenset[str]) -> None:
     if node.path in node.source.taken or _says_nothing(node):
         return
     if node.path in entered or (node.path[-1] in _ONE_BY_ONE and node.children):
@@ -42,7 +42,7 @@ def _visit(node: Node, entered: set[KeyPath], descriptive: frozenset[str]) -> No
         node.skip(f"did you mean `{meant}`?" if meant not in (None, node.key) else "")
 
 
-def _says_nothing(node: Node) -> bool:
+def _says_nothing(node: OdcsNode) -> bool:
     return (
         node.raw in (None, "", [], {}, {"value": None})
         or node.key == "id"
@@ -51,6 +51,6 @@ def _says_nothing(node: Node) -> bool:
     )
 
 
-def _is_ours(custom: Node) -> bool:
+def _is_ours(custom: OdcsNode) -> bool:
     keys = record_of(Field if "properties" in custom.path else Contract).keys
     return custom["property"].text in keys.keys() - {"name", "description", "type", "version", "owner", "schema"}

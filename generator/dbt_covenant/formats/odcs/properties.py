@@ -2,14 +2,14 @@
 
 import json
 
-from dbt_covenant.contract.document import shown
+from dbt_covenant.contract.document import show_text
 from dbt_covenant.contract.odcs_origin import own_property
 from dbt_covenant.contract.types import DataType
-from dbt_covenant.formats.odcs.column import Column
+from dbt_covenant.formats.odcs.column import OdcsProperty
 from dbt_covenant.formats.odcs.draft import Draft, own_keys
 from dbt_covenant.formats.odcs.options import read_options
 from dbt_covenant.formats.odcs.quality import read_column_rules
-from dbt_covenant.formats.odcs.source import Node
+from dbt_covenant.formats.odcs.source import OdcsNode
 from dbt_covenant.formats.odcs.types import column_name, type_of
 
 _CLASSES = {
@@ -20,15 +20,15 @@ _CLASSES = {
 }
 
 
-def read_column(node: Node, contract: Draft) -> Column:
+def read_column(node: OdcsNode, contract: Draft) -> OdcsProperty:
     """The field with all but its quality rules and own keys, which come once the object's other keys are known."""
-    column = _column(node, type_of(node), contract)
+    column = _read_property(node, type_of(node), contract)
     column.field.put("type", node["physicalType"] or node["logicalType"] or node, str(column.type))
     return column
 
 
-def _column(node: Node, type: DataType, contract: Draft | None) -> Column:
-    column = Column(Draft(node, {}), type, contract)
+def _read_property(node: OdcsNode, type: DataType, contract: Draft | None) -> OdcsProperty:
+    column = OdcsProperty(Draft(node, {}), type, contract)
     column.field.copy("name", column_name(node))
     if node["name"].text != column.name:
         node["name"].document_only("`name` beside a `physicalName`")
@@ -45,19 +45,19 @@ def _column(node: Node, type: DataType, contract: Draft | None) -> Column:
         node["deprecated"].take()
     if (unit := node.custom("unit"))["value"].text:
         column.field.put("unit", unit.take(), unit["value"].text)
-    _classify(column)
-    _enum(column)
+    _read_classification(column)
+    _read_enum(column)
     read_options(column)
-    _members(column)
+    _read_members(column)
     return column
 
 
-def _classify(column: Column) -> None:
+def _read_classification(column: OdcsProperty) -> None:
     written, pii = column.node["classification"], column.node.custom("pii")
     level = _CLASSES.get(written.take().word)
     if written.text and not level:
         level = "sensitive"
-        message = f"the classification {shown(written.text)} is not known, so its values are never printed"
+        message = f"the classification {show_text(written.text)} is not known, so its values are never printed"
         written.assume(message, "Write `public`, `internal`, `personal` or `sensitive`.")
     if pii["value"].word in ("true", "false"):
         is_personal = pii.take()["value"].word == "true"
@@ -66,7 +66,7 @@ def _classify(column: Column) -> None:
         column.field.put("classification", written or pii, level)
 
 
-def _enum(column: Column) -> None:
+def _read_enum(column: OdcsProperty) -> None:
     for listed in (column.node["enum"], column.node["logicalTypeOptions"]["enum"]):
         if values := [(entry["value"] if isinstance(entry.raw, dict) else entry).take() for entry in listed]:
             column.set_enum(listed, values)
@@ -75,20 +75,22 @@ def _enum(column: Column) -> None:
         column.set_enum(custom.take(), values)
 
 
-def _custom_values(value: Node, type: DataType) -> list[Node]:
+def _custom_values(value: OdcsNode, type: DataType) -> list[OdcsNode]:
     if isinstance(value.raw, dict):
         # A protobuf enum: symbols with their numbers.
-        return [Node(value.source, item.path, item.key) if type.kind == "string" else item for item in value.children]
+        return [
+            OdcsNode(value.source, item.path, item.key) if type.kind == "string" else item for item in value.children
+        ]
     if not value.text.startswith("["):
         return list(value)
     try:
         items = json.loads(value.text, parse_int=str, parse_float=str)
     except (ValueError, RecursionError):
         return []
-    return [Node(value.source, value.path, str(item) if isinstance(item, bool) else item) for item in items]
+    return [OdcsNode(value.source, value.path, str(item) if isinstance(item, bool) else item) for item in items]
 
 
-def _members(column: Column) -> None:
+def _read_members(column: OdcsProperty) -> None:
     holder, type = column.node, column.type
     if type.kind == "array":
         holder, type = holder["items"], type.parts[0]
@@ -97,7 +99,7 @@ def _members(column: Column) -> None:
             return
     if type.kind != "struct":
         return
-    _type_is_known(holder)
+    _take_type_keys(holder)
     parts = {name.lower(): part for name, part in type.members.items()}
     required = {name.text: name for name in holder["logicalTypeOptions"]["required"]}
     for node in holder["properties"].named_entries():
@@ -105,14 +107,14 @@ def _members(column: Column) -> None:
             _add_member(column, node, part, required.get(node["name"].text))
 
 
-def _type_is_known(node: Node) -> None:
+def _take_type_keys(node: OdcsNode) -> None:
     node["logicalType"].take()
     node["physicalType"].take()
 
 
-def _add_member(parent: Column, node: Node, type: DataType, required: Node | None = None) -> None:
-    _type_is_known(node)
-    member = _column(node, type, None)
+def _add_member(parent: OdcsProperty, node: OdcsNode, type: DataType, required: OdcsNode | None = None) -> None:
+    _take_type_keys(node)
+    member = _read_property(node, type, None)
     if required:
         member.field.put("required", required.take(), "true")
     if not node["primaryKey"].flag():

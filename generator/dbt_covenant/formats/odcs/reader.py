@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from dbt_covenant.contract.document import INVALID, Document, shown
+from dbt_covenant.contract.document import INVALID, Document, show_text
 from dbt_covenant.contract.model import Contract
-from dbt_covenant.contract.odcs_origin import INCOMPLETE, OWN, OdcsDocument, Origin
+from dbt_covenant.contract.odcs_origin import INCOMPLETE, OWN, OdcsDocument, OdcsOrigin
 from dbt_covenant.contract.validation import conclude
 from dbt_covenant.findings import Finding
 from dbt_covenant.formats.odcs.draft import Draft, settle
@@ -15,20 +15,22 @@ from dbt_covenant.formats.odcs.properties import read_column
 from dbt_covenant.formats.odcs.quality import read_column_rules, read_object_rules
 from dbt_covenant.formats.odcs.relationships import read_grain, read_references
 from dbt_covenant.formats.odcs.service_levels import read_service_levels, skip_unplaced
-from dbt_covenant.formats.odcs.source import Node, Source
+from dbt_covenant.formats.odcs.source import OdcsNode, OdcsSource
 
 _ADD_PROPERTIES = "List the columns under `properties`, each with a `name` and a type."
 
 
 def read_odcs(document: Document, data: bytes) -> tuple[list[Contract], list[Finding]]:
     """`data` is the file that holds the document. What is not enforced is in each contract's `odcs`."""
-    source = Source(document)
+    source = OdcsSource(document)
     root = source.root
     if not re.match(r"[vV]?3\b", root["apiVersion"].text):
-        seen = f"`apiVersion` is {shown(root['apiVersion'].raw)}" if root["apiVersion"] else "there is no `apiVersion`"
+        seen = (
+            f"`apiVersion` is {show_text(root['apiVersion'].raw)}" if root["apiVersion"] else "there is no `apiVersion`"
+        )
         help = "Write the contract in version 3 of the standard, with `apiVersion: v3.1.0`."
         return [], [Finding(INVALID, root["apiVersion"].place, f"{seen}, and ODCS v3.0 to v3.2 can be read", help)]
-    # Such quotes are plain text in ODCS, and only change the meaning of a value that is compared.
+    # Typographic quotes are valid in ODCS, so they are a fault only in a value that is compared with data.
     document.faults[:] = [fault for fault in document.faults if not _is_quoted_prose(fault.path, fault.message)]
     for key in ("apiVersion", "kind", "name"):
         root[key].take()
@@ -47,10 +49,10 @@ def read_odcs(document: Document, data: bytes) -> tuple[list[Contract], list[Fin
     for table, examined, upstream_assumed in read:
         contract, faults = conclude(examined)
         if contract:
-            contract._odcs = Origin(origin, int(table.path[-1]), upstream_assumed)
+            contract._odcs = OdcsOrigin(origin, int(table.path[-1]), upstream_assumed)
             contracts.append(contract)
         else:
-            findings += _why_unread(table, examined, faults)
+            findings += _explain_unread_object(table, examined, faults)
     return contracts, list(dict.fromkeys(findings))
 
 
@@ -58,7 +60,7 @@ def _is_quoted_prose(path: tuple[str | int, ...], message: str) -> bool:
     return "typographic" in message and not {"enum", "value", "validValues", "pattern", "name"} & set(path[-2:])
 
 
-def _read_object(root: Node, table: Node) -> tuple[Document, bool]:
+def _read_object(root: OdcsNode, table: OdcsNode) -> tuple[Document, bool]:
     contract = Draft(table, {})
     upstream_assumed = read_header(root, contract)
     tables = {table[key].text.lower() for key in ("name", "physicalName", "id")} - {""}
@@ -83,11 +85,11 @@ def _read_object(root: Node, table: Node) -> tuple[Document, bool]:
     return settle(contract), upstream_assumed
 
 
-def _why_unread(table: Node, examined: Document, faults: list[Finding]) -> list[Finding]:
+def _explain_unread_object(table: OdcsNode, examined: Document, faults: list[Finding]) -> list[Finding]:
     if examined.data.get("fields") == []:
         name = contract_name(table)
-        message = f"{shown(table['name'].text)} has no properties that can be read, so nothing about it is enforced"
+        message = f"{show_text(table['name'].text)} has no properties that can be read, so nothing about it is enforced"
         return [Finding(INCOMPLETE, table.place, message, _ADD_PROPERTIES, "warning", contract=name)]
-    # Going on without the key would quietly drop a promise or a gate. This rule's errors stop `generate`.
+    # Ignoring the faulty key could drop a promise or a gate unnoticed, so use a rule whose errors stop `generate`.
     prefix = f"the contract is left out, for a fault in the custom property `{OWN}`"
     return [replace(fault, rule="not-enforced", message=f"{prefix}: {fault.message}") for fault in faults]

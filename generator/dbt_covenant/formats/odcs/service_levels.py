@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from dbt_covenant.contract.times import parse_duration, parse_time, parse_zone
 from dbt_covenant.contract.types import INSTANTS
-from dbt_covenant.formats.odcs.column import Column, find
+from dbt_covenant.formats.odcs.column import OdcsProperty, find_column
 from dbt_covenant.formats.odcs.draft import Draft
-from dbt_covenant.formats.odcs.source import Node
+from dbt_covenant.formats.odcs.source import OdcsNode
 
 _AGES = ("latency", "ly", "freshness")
 _TIMELY = (*_AGES, "timeofavailability")
@@ -15,15 +15,15 @@ _ENDS = ("endoflife", "el", "endofsupport", "es")
 _DEADLINE = re.compile(r"(.+?) ?(?:(Z|UTC)|([+-])(\d\d)(?::?(\d\d))?)?", re.IGNORECASE)
 
 
-def read_service_levels(root: Node, contract: Draft, columns: list[Column], tables: set[str]) -> None:
-    # The end of life is the sunset, and the end of support stands in for it.
+def read_service_levels(root: OdcsNode, contract: Draft, columns: list[OdcsProperty], tables: set[str]) -> None:
+    # The end of life is read first, because the end of support is the sunset only where there is none.
     for level in sorted(root["slaProperties"], key=lambda level: level["property"].word not in _ENDS[:2]):
         name, value = level["property"].word, f"{level['value'].text} {level['unit'].text}".strip()
         element = level["element"] if level["element"].text else root["slaDefaultElement"]
-        named = list(_named(element.text, columns, tables))
+        named = list(_find_columns(element.text, columns, tables))
         if name in _TIMELY:
             for column in named:
-                _freshness(contract, level, column, value)
+                _read_freshness(contract, level, column, value)
                 element.take()
         elif level["element"].text and not named and element.text.lower() not in tables:
             continue
@@ -32,34 +32,36 @@ def read_service_levels(root: Node, contract: Draft, columns: list[Column], tabl
             level.document_only()
         elif name in _ENDS and contract.get("status") == "deprecated" and "sunset" not in contract:
             contract.put("sunset", level, re.split("[T ]", value)[0])
-            _understood(level)
+            _mark_understood(level)
 
 
-def skip_unplaced(root: Node) -> None:
+def skip_unplaced(root: OdcsNode) -> None:
     """Once every object has been read, say why none of them took up a promise of freshness."""
     for level in root["slaProperties"]:
         if level["property"].word in _TIMELY and not {level.path, level["value"].path} & root.source.taken:
             level.skip("it needs an `element` that names a date or a timestamp, as `object.property`")
 
 
-def _named(elements: str, columns: list[Column], tables: set[str]) -> Iterator[Column]:
+def _find_columns(elements: str, columns: list[OdcsProperty], tables: set[str]) -> Iterator[OdcsProperty]:
     for element in elements.split(","):
         table, _, name = element.strip().partition(".")
-        if column := (find(columns, name) if table.lower() in tables else None) or find(columns, element.strip()):
+        if column := (find_column(columns, name) if table.lower() in tables else None) or find_column(
+            columns, element.strip()
+        ):
             yield column
 
 
-def _understood(level: Node) -> None:
+def _mark_understood(level: OdcsNode) -> None:
     for key in ("property", "value", "unit", "element"):
         level[key].take()
 
 
-def _freshness(contract: Draft, level: Node, column: Column, value: str) -> None:
+def _read_freshness(contract: Draft, level: OdcsNode, column: OdcsProperty, value: str) -> None:
     is_age = level["property"].word in _AGES
     try:
         if column.type.kind not in INSTANTS:
             raise ValueError("its `element` must be a date or a timestamp")
-        value, zone = (_age(value), None) if is_age else _deadline(level)
+        value, zone = (_read_age(value), None) if is_age else _read_deadline(level)
     except ValueError as error:
         level.skip(str(error))
         return
@@ -67,17 +69,17 @@ def _freshness(contract: Draft, level: Node, column: Column, value: str) -> None
     is_set = freshness.put("field", level, column.name) and freshness.put("max_age" if is_age else "by", level, value)
     if is_set and zone:
         contract.part("calendar", level).put("timezone", level, zone)
-    _understood(level)
+    _mark_understood(level)
 
 
-def _age(text: str) -> str:
+def _read_age(text: str) -> str:
     if years := re.fullmatch(r"(?i)p?(\d{1,2}) ?(?:y|yrs?|years?)", text):
         text = f"{int(years[1]) * 365}d"
     parse_duration(text)
     return text
 
 
-def _deadline(level: Node) -> tuple[str, str | None]:
+def _read_deadline(level: OdcsNode) -> tuple[str, str | None]:
     match = _DEADLINE.fullmatch(level["value"].text)
     time = parse_time(match[1] if match else "").isoformat()
     if level["valueExt"].text and not (match and (match[2] or match[3])):

@@ -2,10 +2,10 @@
 
 import re
 
-from dbt_covenant.contract.document import shown
+from dbt_covenant.contract.document import show_text
 from dbt_covenant.contract.types import DataType, parse_type
 from dbt_covenant.formats.odcs.draft import own_keys
-from dbt_covenant.formats.odcs.source import Node
+from dbt_covenant.formats.odcs.source import OdcsNode
 
 _OTHER_SPELLINGS = {
     "smallint": "tinyint byteint byte smallserial utinyint uint8",
@@ -37,15 +37,15 @@ _BARE_DECIMALS = ("decimal", "numeric", "number", "dec", "bignumeric", "bigdecim
 _BARE_CONTAINERS = {"array": "array", "list": "array", "struct": "object", "record": "object", "object": "object"}
 
 
-def column_name(node: Node) -> Node:
+def column_name(node: OdcsNode) -> OdcsNode:
     return node["physicalName"] if node["physicalName"].text else node["name"]
 
 
-def type_of(node: Node) -> DataType:
+def type_of(node: OdcsNode) -> DataType:
     logical, physical = node["logicalType"].take(), node["physicalType"].take()
-    found = _parsed(own_keys(node)["type"].text) or _physical(node)
+    found = _try_parse_type(own_keys(node)["type"].text) or _read_physical_type(node)
     if found is None:
-        found = _logical(node, logical.word or _BARE_CONTAINERS.get(physical.word, ""))
+        found = _read_logical_type(node, logical.word or _BARE_CONTAINERS.get(physical.word, ""))
     if found.kind == "timestamp" and node["logicalTypeOptions"]["timezone"].word == "true":
         found = DataType("timestamptz")
     if found.kind == "string" and re.search(r"[(\[] *\d", physical.text):
@@ -53,34 +53,38 @@ def type_of(node: Node) -> DataType:
     return found
 
 
-def _parsed(text: str) -> DataType | None:
+def _try_parse_type(text: str) -> DataType | None:
     try:
         return parse_type(text) if text else None
     except ValueError:
         return None
 
 
-def _physical(node: Node) -> DataType | None:
+def _read_physical_type(node: OdcsNode) -> DataType | None:
     text = node["physicalType"].text
     unsized = re.sub(r" ?[(\[][\d, ]+[)\]]", "", text.lower()).replace("with local time", "with time")
     if unsized not in _BARE_DECIMALS:
-        return _parsed(re.sub(r"(?i)(?<=char)\[\d+\]", "", text)) or _parsed(OTHER_TYPES.get(unsized, unsized))
-    if found := _parsed(text):
+        return _try_parse_type(re.sub(r"(?i)(?<=char)\[\d+\]", "", text)) or _try_parse_type(
+            OTHER_TYPES.get(unsized, unsized)
+        )
+    if found := _try_parse_type(text):
         return found
     precision, scale = node.custom("precision"), node.custom("scale")
-    if found := _parsed(f"decimal({precision['value'].text},{scale['value'].text or 0})"):
+    if found := _try_parse_type(f"decimal({precision['value'].text},{scale['value'].text or 0})"):
         precision.take()
         scale.take()
         return found
     found = DataType("decimal", 38, 0 if node["logicalType"].word == "integer" else 9)
-    message = f"{shown(text)} has no precision of 38 digits or fewer, so it is read as {found}"
+    message = f"{show_text(text)} has no precision of 38 digits or fewer, so it is read as {found}"
     node["physicalType"].assume(message, "Write the column's own, like `physicalType: decimal(12,2)`.")
     return found
 
 
-def _logical(node: Node, logical: str) -> DataType:
+def _read_logical_type(node: OdcsNode, logical: str) -> DataType:
     options = node["logicalTypeOptions"]
-    if exact := _container(node, logical) or _parsed(_BY_FORMAT.get(logical, {}).get(options["format"].word, "")):
+    if exact := _read_container_type(node, logical) or _try_parse_type(
+        _BY_FORMAT.get(logical, {}).get(options["format"].word, "")
+    ):
         return exact
     if logical == "date" and "H" in options["format"].text:
         # Before version 3.1, a timestamp was a date with a longer format.
@@ -96,14 +100,14 @@ def _logical(node: Node, logical: str) -> DataType:
         (_LOGICAL.get(logical, "string"), "a property has no known type", "`physicalType: bigint`, or the like"),
     )
     if node["physicalType"].text and node["physicalType"].word not in _BARE_CONTAINERS:
-        message = f"the physical type {shown(node['physicalType'].text)} is not known, so it is read as {guess}"
+        message = f"the physical type {show_text(node['physicalType'].text)} is not known, so it is read as {guess}"
         node["physicalType"].assume(message, "Write the type that the column has in dbt, such as `bigint` or `string`.")
     else:
         node.assume(f"{lack}, so it is read as {guess}", f"Add {example}.")
     return parse_type(guess)
 
 
-def _container(node: Node, logical: str) -> DataType | None:
+def _read_container_type(node: OdcsNode, logical: str) -> DataType | None:
     if logical in ("object", "") and (properties := node["properties"].named_entries()):
         members = {column_name(member).text: member for member in properties}
         return DataType("struct", parts=tuple(map(type_of, members.values())), names=tuple(members))

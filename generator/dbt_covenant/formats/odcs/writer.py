@@ -6,7 +6,7 @@ from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.contract.odcs_origin import OWN
 from dbt_covenant.contract.plain import duration, percent, plain
 from dbt_covenant.contract.types import FLOATS, INTEGERS, DataType
-from dbt_covenant.formats.odcs.conditions import counting_query, rule_in
+from dbt_covenant.formats.odcs.conditions import counting_query, find_rule_in_query
 from dbt_covenant.formats.odcs.options import OPTION_KEYS, ROW_RULE_OPTIONS
 from dbt_covenant.formats.odcs.relationships import SHORTHAND
 
@@ -37,25 +37,25 @@ def odcs_document(contract: Contract) -> Keys:
         "name": name,
         "version": rest.pop("version"),
         "status": rest.pop("status", "active"),
-        "description": _stated(description),
+        "description": _drop_empty(description),
         "team": {"name": rest["owner"].pop("team")},
         "support": [{"channel": contact}] if contact else None,
         "schema": [],
         "slaProperties": _service_levels(contract, rest),
     }
     document["schema"] = [_object(contract, rest)]
-    return _stated(document)
+    return _drop_empty(document)
 
 
-def _stated(keys: Keys) -> Keys:
+def _drop_empty(keys: Keys) -> Keys:
     return {key: value for key, value in keys.items() if value not in (None, [], {})}
 
 
-def _custom(rest: Keys) -> list[Keys]:
+def _custom_properties(rest: Keys) -> list[Keys]:
     return [{"property": OWN, "value": rest}] if rest else []
 
 
-def _move(source: Keys, **names: str) -> Keys:
+def _move_keys(source: Keys, **names: str) -> Keys:
     return {theirs: source.pop(ours) for theirs, ours in names.items() if ours in source}
 
 
@@ -86,36 +86,38 @@ def _object(contract: Contract, rest: Keys) -> Keys:
     ]
     table = {
         "name": contract.name,
-        **_move(rest, physicalName="model"),
+        **_move_keys(rest, physicalName="model"),
         "logicalType": "object",
         "physicalType": _PHYSICAL_TYPES[rest.pop("kind", "table")],
-        **_move(rest, description="description"),
+        **_move_keys(rest, description="description"),
         "properties": properties,
         "quality": [*_row_counts(contract, rest), *_row_rules(contract, rest)],
     }
     for key in ("owner", "freshness", "calendar", "volume"):
         if rest.get(key) == {}:
             del rest[key]
-    return _stated({**table, "customProperties": _custom(rest)})
+    return _drop_empty({**table, "customProperties": _custom_properties(rest)})
 
 
 def _row_counts(contract: Contract, rest: Keys) -> list[Keys]:
     if not contract.volume or contract.volume.field:
         return []
-    bounds = _move(rest["volume"], mustBeGreaterOrEqualTo="min", mustBeLessOrEqualTo="max")
-    severity = _move(rest["volume"], severity="severity") if bounds else {}
+    bounds = _move_keys(rest["volume"], mustBeGreaterOrEqualTo="min", mustBeLessOrEqualTo="max")
+    severity = _move_keys(rest["volume"], severity="severity") if bounds else {}
     return [{"metric": "rowCount", operator: bound, **severity} for operator, bound in bounds.items()]
 
 
 def _row_rules(contract: Contract, rest: Keys) -> list[Keys]:
     queries = [counting_query(rule.assert_, rule.where) for rule in contract.rules]
     tables = {contract.name.lower(), contract.model.lower()}
-    # They move together or not at all, which keeps their order.
-    if [rule_in(query, tables) for query in queries] != [(rule.assert_, rule.where) for rule in contract.rules]:
+    # If one rule would not be read back from its query, all stay in our custom property, which keeps their order.
+    if [find_rule_in_query(query, tables) for query in queries] != [
+        (rule.assert_, rule.where) for rule in contract.rules
+    ]:
         return []
     return [
-        {"type": "sql", **_move(keys, name="name", description="description"), "query": query, "mustBe": 0}
-        | _move(keys, severity="severity")
+        {"type": "sql", **_move_keys(keys, name="name", description="description"), "query": query, "mustBe": 0}
+        | _move_keys(keys, severity="severity")
         for keys, query in zip(rest.pop("rules", ()), queries, strict=True)
     ]
 
@@ -123,26 +125,26 @@ def _row_rules(contract: Contract, rest: Keys) -> list[Keys]:
 def _property(field: Field, rest: Keys, grain: tuple[str, ...] | None = None) -> Keys:
     """`grain` is None for a member."""
     rest.pop("type", None)
-    written = {**_move(rest, name="name"), **_typed(field.type)}
-    written |= _move(rest, description="description", required="required", unique="unique")
+    written = {**_move_keys(rest, name="name"), **_type_keys(field.type)}
+    written |= _move_keys(rest, description="description", required="required", unique="unique")
     if grain and field.name in grain:
         written |= {"primaryKey": True, "primaryKeyPosition": grain.index(field.name) + 1}
-    written |= _move(rest, classification="classification")
-    options = written.pop("logicalTypeOptions", {}) | _move(rest, **OPTION_KEYS)
+    written |= _move_keys(rest, classification="classification")
+    options = written.pop("logicalTypeOptions", {}) | _move_keys(rest, **OPTION_KEYS)
     # These are written twice: as options for other tools, and as our own keys so that they are read back as keys.
     rest |= {OPTION_KEYS[option]: options[option] for option in ROW_RULE_OPTIONS if option in options}
     if field.type.kind.startswith("timestamp"):
-        options |= _move(rest, defaultTimezone="timezone")
+        options |= _move_keys(rest, defaultTimezone="timezone")
     written["logicalTypeOptions"] = options
     if field.references and SHORTHAND.fullmatch(rest["references"]):
-        written["relationships"] = [_move(rest, to="references")]
+        written["relationships"] = [_move_keys(rest, to="references")]
     severity = {"severity": "warning"} if field.severity == "warning" and grain is not None else {}
     written["quality"] = [rule | severity for rule in _field_rules(field, rest)]
-    written |= _inside(field.type, field.members, rest)
-    return _stated({**written, "customProperties": _custom(rest)})
+    written |= _nested_keys(field.type, field.members, rest)
+    return _drop_empty({**written, "customProperties": _custom_properties(rest)})
 
 
-def _typed(type: DataType) -> Keys:
+def _type_keys(type: DataType) -> Keys:
     keys: Keys = {"logicalType": _LOGICAL_TYPES.get(type.kind, type.kind), "physicalType": str(type)}
     return keys | ({"logicalTypeOptions": {"timezone": True}} if type.kind == "timestamptz" else {})
 
@@ -157,7 +159,7 @@ def _field_rules(field: Field, rest: Keys) -> list[Keys]:
     return rules
 
 
-def _inside(type: DataType, members: tuple[Field, ...] = (), rest: Keys | None = None) -> Keys:
+def _nested_keys(type: DataType, members: tuple[Field, ...] = (), rest: Keys | None = None) -> Keys:
     """The `properties` or `items` of a type. Its members' keys go there if they would be read back as they are."""
     inner = type.parts[0] if type.kind == "array" else type
     names = inner.names if inner.kind == "struct" else ("item",)
@@ -168,9 +170,10 @@ def _inside(type: DataType, members: tuple[Field, ...] = (), rest: Keys | None =
         del rest["members"]
         moved = {member.name: _property(member, written[member.name]) for member in members}
     if inner.kind != "struct":
-        item = moved.get("item") or _typed(inner) | _inside(inner) if type.kind == "array" else {}
-        return _stated({"items": {key: value for key, value in item.items() if key != "name"}})
+        item = moved.get("item") or _type_keys(inner) | _nested_keys(inner) if type.kind == "array" else {}
+        return _drop_empty({"items": {key: value for key, value in item.items() if key != "name"}})
     properties = [
-        moved.get(name) or {"name": name, **_typed(part), **_inside(part)} for name, part in inner.members.items()
+        moved.get(name) or {"name": name, **_type_keys(part), **_nested_keys(part)}
+        for name, part in inner.members.items()
     ]
-    return {"properties": properties} if inner is type else {"items": _typed(inner) | {"properties": properties}}
+    return {"properties": properties} if inner is type else {"items": _type_keys(inner) | {"properties": properties}}

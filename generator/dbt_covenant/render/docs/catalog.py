@@ -16,7 +16,7 @@ def catalog(project: Project) -> str:
     named = [(contract, links.to_contract(contract, project.name)) for contract in project.contracts]
     living = [(contract, name) for contract, name in named if contract.status != "retired"]
     contracts = [
-        [name, _status(contract), inline(str(contract.owner)), inline(contract.description or "")]
+        [name, _describe_status(contract), inline(str(contract.owner)), inline(contract.description or "")]
         for contract, name in named
     ]
     uses = sorted(
@@ -24,7 +24,7 @@ def catalog(project: Project) -> str:
         for contract, name in living
         for use in crossings([contract])
     )
-    personal = [[name, *map(inline, cells)] for contract, name in living for cells in _personal(contract)]
+    personal = [[name, *map(inline, cells)] for contract, name in living for cells in _list_personal_fields(contract)]
     privacy = ["Contract", "Field", "Class", "Retention", "Lawful basis", "Approved by", "May leave region", "Read by"]
     return paragraphs(
         section("Contracts", table(["Contract", "Status", "Owner", "Holds"], contracts)),
@@ -41,7 +41,7 @@ def catalog(project: Project) -> str:
     )
 
 
-def _status(contract: Contract) -> str:
+def _describe_status(contract: Contract) -> str:
     if contract.status == "observed":
         return "observed: nobody agreed to it"
     if contract.status == "draft":
@@ -49,7 +49,7 @@ def _status(contract: Contract) -> str:
     return f"deprecated: may go from {contract.sunset}" if contract.status == "deprecated" else contract.status
 
 
-def _personal(contract: Contract) -> Iterator[list[str]]:
+def _list_personal_fields(contract: Contract) -> Iterator[list[str]]:
     uses = crossings([contract])
     for column in contract.fields:
         readers = [

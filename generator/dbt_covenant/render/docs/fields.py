@@ -9,8 +9,12 @@ from dbt_covenant.render.docs.markdown import inline, paragraphs, table, verbati
 
 
 def column_description(field: Field) -> str:
-    values = _values(field)
-    facts = [_unit(field) and f"Unit: {_unit(field)}.", values and f"Values: {values}.", *_remarks(field)]
+    values = _describe_values(field)
+    facts = [
+        _describe_unit(field) and f"Unit: {_describe_unit(field)}.",
+        values and f"Values: {values}.",
+        *_remarks(field),
+    ]
     return paragraphs(*map(verbatim, (field.meaning or "", field.description or "", " ".join(filter(None, facts)))))
 
 
@@ -18,7 +22,7 @@ def field_table(fields: Iterable[Field]) -> str:
     rows = []
     for path, field in with_members(fields):
         meaning = " ".join(filter(None, [field.meaning, field.description, *_remarks(field)]))
-        cells = (str(field.type), meaning, _unit(field), _values(field))
+        cells = (str(field.type), meaning, _describe_unit(field), _describe_values(field))
         rows.append([f"**{inline(path)}**", *map(inline, cells)])
     return table(["Field", "Type", "Meaning", "Unit", "Values"], rows)
 
@@ -28,25 +32,25 @@ def with_members(fields: Iterable[Field], prefix: str = "") -> Iterator[tuple[st
         yield prefix + field.name, field
         members = sorted(field.members, key=lambda member: member.name)
         if field.classification in ("personal", "sensitive"):
-            members = [_as_private_as(member, field) for member in members]
+            members = [_inherit_privacy(member, field) for member in members]
         yield from with_members(members, f"{prefix}{field.name}.")
 
 
-def _as_private_as(member: Field, parent: Field) -> Field:
+def _inherit_privacy(member: Field, parent: Field) -> Field:
     if member.classification in ("personal", "sensitive"):
         return member
     keys = ("classification", "lawful_basis", "approved_by", "may_leave_region")
     return member.model_copy(update={key: getattr(parent, key) for key in keys})
 
 
-def _unit(field: Field) -> str:
+def _describe_unit(field: Field) -> str:
     return ", ".join(filter(None, [field.unit, field.timezone and f"{field.timezone} time"]))
 
 
-def _values(field: Field) -> str:
+def _describe_values(field: Field) -> str:
     facts = [constraint.summary(field) for constraint in stated_constraints(field) if constraint.summary]
     if field.default is not None and not field.is_personal:
-        facts.append(f"{wording.plain(field.default)} where the source has none")
+        facts.append(f"{wording.format_value(field.default)} where the source has none")
     return "; ".join(filter(None, facts))
 
 

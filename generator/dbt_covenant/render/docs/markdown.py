@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 
 from dbt_covenant.render.meta import escape_script_end
 
-# An address becomes a link up to the next space, and would keep any backslash. An underscore inside a word is plain.
+# The characters to escape. A URL is matched whole and left alone, because a backslash in it would end up in the link.
+# An underscore inside a word needs no escape.
 _SPECIAL = re.compile(
     r"(?P<address>https?://[\w./~#?=%+:@&-]{0,2000}[\w/](?=[.,)]?(?:\s|$)))|:(?=//)|(?<=www)\.|<|&(?=#?\w+;)"
     r"|[\\`*|\[~]|(?<![^\W_])_|_(?![^\W_])|(?m:^(?:>|#(?![^#\s])))"
 )
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ":": "&#58;"}
-# Whatever could be read as markup. A lone backtick, bar or star cannot.
+# Text that Markdown could read as markup, which a lone backtick, bar or star is not.
 _MARKUP = re.compile(
     r"<[^\s=\d]|&#?\w+;|\\[\W_]|\][(:]|`.*`|\*.*\*|~~|_(?!\w)|^[ \t]*(?:>|#+\s|[-*+]\s|\d+\.\s|[-=*_|:][-=*_|: ]*$)",
     re.DOTALL | re.MULTILINE,
@@ -26,7 +27,7 @@ def text(words: str) -> str:
 
 
 def inline(words: str) -> str:
-    """The same on one line, fit for a table, which ends a cell even at an escaped bar."""
+    """Escaped text on one line. A bar becomes an entity, because a table ends a cell even at an escaped one."""
     return text(" ".join(words.split())).replace("\\|", "&#124;")
 
 

@@ -28,7 +28,7 @@ def page(publication: Publication, project: Project) -> str:
     ]
     return paragraphs(
         _head(contract),
-        section("Coming changes", bullets(_coming(contract, project))),
+        section("Coming changes", bullets(_list_coming_changes(contract, project))),
         section("Limitations", bullets(map(inline, contract.limitations))),
         section("Fields", field_table(contract.fields)),
         section("Promises", promise_table(publication, project.settings.policy_for(contract))),
@@ -71,22 +71,22 @@ def _head(contract: Contract) -> str:
         f"**Owner:** {inline(owner.team)}",
         owner.contact and f"**Ask:** {inline(owner.contact)}",
         owner.oncall and f"**On call:** {inline(owner.oncall)}",
-        owner.runbook and f"**Runbook:** {_address(owner.runbook)}",
+        owner.runbook and f"**Runbook:** {_link_address(owner.runbook)}",
     ]
     return paragraphs(
         text(contract.description or ""),
-        _standing(contract),
+        _describe_status(contract),
         " · ".join(filter(None, [identity, grain and f"**One row for each:** {inline(grain)}"])),
         " · ".join(filter(None, contacts)),
         _WHEN_BROKEN[contract.publish] if contract.is_built else "It is not in the warehouse, so dbt tests none of it.",
     )
 
 
-def _address(words: str) -> str:
+def _link_address(words: str) -> str:
     return f"<{words}>" if re.fullmatch(r"https?://[^\s<>]+", words) else inline(words)
 
 
-def _standing(contract: Contract) -> str:
+def _describe_status(contract: Contract) -> str:
     if contract.status == "observed":
         return "**Nobody agreed to this contract.** It records how the data has behaved, which may change at any time."
     if contract.status == "candidate":
@@ -96,7 +96,7 @@ def _standing(contract: Contract) -> str:
     return ""
 
 
-def _coming(contract: Contract, project: Project) -> Iterator[str]:
+def _list_coming_changes(contract: Contract, project: Project) -> Iterator[str]:
     dated = []
     for newer in project.contracts if contract.sunset else ():
         if newer.name == contract.name and newer.major > contract.major and newer.status not in ("draft", "retired"):
@@ -113,7 +113,7 @@ def _coming(contract: Contract, project: Project) -> Iterator[str]:
         words = [
             notice.field and f"{notice.field}:",
             notice.summary or "A change is announced.",
-            f"Values: {wording.listed(notice.values)}." if shown else "",
+            f"Values: {wording.list_values(notice.values)}." if shown else "",
         ]
         dated.append((str(notice.effective), inline(" ".join(filter(None, words)))))
     return (f"**{day}** · {words}" for day, words in sorted(dated))

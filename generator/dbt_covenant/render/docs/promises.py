@@ -12,12 +12,12 @@ DOCUMENTED = "Documented only"
 
 
 def promise_table(publication: Publication, policy: EffectivePolicy) -> str:
-    rows = [*_checked(publication), *_stated(publication.contract, policy)]
-    rows += [(promise, DOCUMENTED) for promise in documented_only(publication.contract, publication.all_checks)]
+    rows = [*_list_tested_promises(publication), *_list_policy_promises(publication.contract, policy)]
+    rows += [(promise, DOCUMENTED) for promise in list_untested_promises(publication.contract, publication.all_checks)]
     return table(["Promise", "Enforced by"], [(inline(promise), enforcer) for promise, enforcer in rows])
 
 
-def documented_only(contract: Contract, checks: Sequence[Check]) -> Iterator[str]:
+def list_untested_promises(contract: Contract, checks: Sequence[Check]) -> Iterator[str]:
     """The promises that none of the contract's checks holds."""
     referring = {check.column.name for check in checks if check.rule == "references" and check.column}
     for field in contract.fields:
@@ -36,13 +36,13 @@ def documented_only(contract: Contract, checks: Sequence[Check]) -> Iterator[str
         yield from (f"{label}: {words}" for label, words in (facts | {"idempotency key": key}).items() if words)
 
 
-def _checked(publication: Publication) -> Iterator[tuple[str, str]]:
+def _list_tested_promises(publication: Publication) -> Iterator[tuple[str, str]]:
     contract = publication.contract
     if contract.publish != "in_place":
         guard = "dbt model contract" if contract.is_built else "`contracts validate`"
         yield "it has the fields above, with their types", guard
-    checks = [(check, _enforcer(contract, check, late=False)) for check in publication.checks]
-    checks += [(check, _enforcer(contract, check, late=True)) for check in publication.later]
+    checks = [(check, _describe_enforcer(contract, check, late=False)) for check in publication.checks]
+    checks += [(check, _describe_enforcer(contract, check, late=True)) for check in publication.later]
 
     # Most fields are required, and a row for each would bury the other promises.
     required: dict[str, list[str]] = {}
@@ -53,7 +53,7 @@ def _checked(publication: Publication) -> Iterator[tuple[str, str]]:
         yield f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} never NULL", enforcer
     for check, enforcer in checks:
         if not _is_not_null(check):
-            yield _promise(contract, check), enforcer
+            yield _describe_promise(contract, check), enforcer
 
 
 def _is_not_null(check: Check) -> bool:
@@ -61,14 +61,14 @@ def _is_not_null(check: Check) -> bool:
     return check.rule == "required" and not check.label
 
 
-def _promise(contract: Contract, check: Check) -> str:
+def _describe_promise(contract: Contract, check: Check) -> str:
     if check.test == "on_time":
         return "rows that came after that deadline are recorded as late"
     described = {rule.name: rule.description for rule in contract.rules if check.rule == "rule"}
     return f"{words} ({check.promised})" if (words := described.get(check.label)) else check.promised
 
 
-def _enforcer(contract: Contract, check: Check, late: bool) -> str:
+def _describe_enforcer(contract: Contract, check: Check, late: bool) -> str:
     if not contract.is_built:
         # A file of payloads has no earlier builds and no other table.
         if check.needs or (check.scope == "table" and "within" in check.arguments):
@@ -81,7 +81,7 @@ def _enforcer(contract: Contract, check: Check, late: bool) -> str:
     return "dbt test"
 
 
-def _stated(contract: Contract, policy: EffectivePolicy) -> Iterator[tuple[str, str]]:
+def _list_policy_promises(contract: Contract, policy: EffectivePolicy) -> Iterator[tuple[str, str]]:
     if contract.prohibited and contract.publish != "in_place":
         yield f"no field is named {', '.join(sorted(contract.prohibited))}", "`contracts lint`"
     if contract.status in ("active", "deprecated"):
