@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from dbt_covenant.report import notify, webhook
-from dbt_covenant.warehouse.result_log import Entry
+from dbt_covenant.warehouse.result_log import LogEntry
 
 NOTIFY = ("report", "--today", "2026-03-06", "--notify")
 
@@ -89,9 +89,9 @@ def test_an_address_that_does_not_work_is_not_quoted(slack):
 
 
 def backlog(count):
-    blank = dict.fromkeys(field.name for field in dataclasses.fields(Entry))
+    blank = dict.fromkeys(field.name for field in dataclasses.fields(LogEntry))
     facts = {"day": dt.date(2026, 3, 1), "owner": "checkout", "outcome": "failed", "runs": 1, "seen": "x" * 5000}
-    return [Entry(**blank | facts | {"check": f"check_{number}"}) for number in range(count)]
+    return [LogEntry(**blank | facts | {"check": f"check_{number}"}) for number in range(count)]
 
 
 def test_a_backlog_goes_in_a_few_short_messages(slack):

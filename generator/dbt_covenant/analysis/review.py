@@ -38,8 +38,6 @@ class Review:
             self._add_earlier_payloads(pair)
         self.readers = Readers(self.pairs, scanner, self.before)
         self.derivations = Derivations(self.before, self.working)
-        # Checks that history was too short for.
-        self.unchecked: list[str] = []
 
     def policy(self, pair: Pair) -> EffectivePolicy:
         return self.settings.policy_for(pair.old or pair.contract)

@@ -10,7 +10,7 @@ from dbt_covenant.infer.profile import Profile, find_upstreams, profile_argument
 from dbt_covenant.project import vendor
 from dbt_covenant.project.dbt import run_dbt
 from dbt_covenant.project.project import Project
-from dbt_covenant.warehouse.operation import gist, run_operation
+from dbt_covenant.warehouse.operation import run_operation, shorten_output
 
 _MARK = "covenant-profile: "
 _WHY_MISSING = {
@@ -29,7 +29,7 @@ def needs_deps(project: Project) -> bool:
 def install_packages(project: Project, options: Sequence[str]) -> None:
     done = run_dbt(project.root, ["deps", "--project-dir", ".", *options])
     if done.returncode:
-        raise CannotCheck(f"`dbt deps` failed: {gist(done.stdout)}")
+        raise CannotCheck(f"`dbt deps` failed: {shorten_output(done.stdout)}")
 
 
 def profile_tables(
@@ -39,7 +39,7 @@ def profile_tables(
     output = run_operation(project.root, "profile", asked, options, "profile the data")
     # Spark draws its progress bar on the same line.
     if not (printed := output.partition(_MARK)[2]):
-        raise CannotCheck(f"dbt did not print the profile. It said: {gist(output)}")
+        raise CannotCheck(f"dbt did not print the profile. It said: {shorten_output(output)}")
     profiles = []
     for upstream, answer in zip(upstreams, json.JSONDecoder().raw_decode(printed)[0], strict=True):
         if "lacks" in answer:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from dbt_covenant.report.landings import Landings
-from dbt_covenant.report.summary import Summary, Volume
+from dbt_covenant.report.summary import Summary, VolumeSeries
 
 WIDTH, LEFT, TOP, BOTTOM = 960, 64, 16, 176
 _ROW, _LABEL = 34, 125
@@ -55,9 +55,9 @@ class VolumePlot:
     labels: dict[dt.date, bool]
 
 
-def volume_plot(volume: Volume, axis: DayAxis) -> VolumePlot:
+def plot_volume(volume: VolumeSeries, axis: DayAxis) -> VolumePlot:
     most = max([1, *(point.rows for point in volume.days)])
-    # A generous `max` would flatten the counts.
+    # The band is cut at twice the highest count, or a very high `max` would flatten the line.
     top = max([most, *(min(point.high or 0, 2 * most) for point in volume.days)])
     power = 10 ** max(0, math.floor(math.log10(top / 4)))
     step = next(size * power for size in (1, 2, 5, 10) if size * power * 4 >= top)
@@ -76,10 +76,10 @@ def volume_plot(volume: Volume, axis: DayAxis) -> VolumePlot:
         "M" + "L".join(f"{axis.x(point.day)} {scale.y(point.rows)}" for _, point in stretch) for _, stretch in stretches
     )
     marks = {point.day: (axis.x(point.day), scale.y(point.rows)) for point in volume.days if point.is_outside}
-    return VolumePlot(scale, ticks, band, line, _labels(marks))
+    return VolumePlot(scale, ticks, band, line, _place_labels(marks))
 
 
-def _labels(marks: dict[dt.date, tuple[float, float]]) -> dict[dt.date, bool]:
+def _place_labels(marks: dict[dt.date, tuple[float, float]]) -> dict[dt.date, bool]:
     taken, labels = [(x - 5, x + 5, y) for x, y in marks.values()], {}
     for day, (x, y) in marks.items():
         sides = [True, False] if day + dt.timedelta(1) in marks else [False, True]
@@ -93,12 +93,12 @@ def _labels(marks: dict[dt.date, tuple[float, float]]) -> dict[dt.date, bool]:
     return labels
 
 
-def short(count: int) -> str:
+def abbreviate_count(count: int) -> str:
     size, letter = (10**9, "B") if count >= 10**9 else (10**6, "M") if count >= 10**6 else (1, "")
     return f"{count / size:,g}{letter}"
 
 
-def landing_scale(landings: Landings) -> Scale:
+def scale_landings(landings: Landings) -> Scale:
     """Minutes after the deadline, up to a day, with room for a label above each mark."""
     minutes = [0, *(min(landing.minutes_late or 0, 1440) for landing in landings.days)]
     room = max(30, (max(minutes) - min(minutes)) / 4)
@@ -107,7 +107,7 @@ def landing_scale(landings: Landings) -> Scale:
 
 @dataclass(frozen=True)
 class BoundaryMap:
-    """Three columns of boxes, each by its label and height, and the heights that lines join."""
+    """Three columns of boxes, as a label and its y position, and the pairs of y positions that lines join."""
 
     height: float
     producers: dict[str, float]
@@ -118,7 +118,7 @@ class BoundaryMap:
     violated: set[str]
 
 
-def boundary_map(summary: Summary) -> BoundaryMap:
+def map_boundaries(summary: Summary) -> BoundaryMap:
     listed = sorted(summary.coverage, key=lambda one: one.owner)
     owners = {f"{one.contract} {one.version}": one.owner for one in listed}
     places = {name: index for index, name in enumerate(owners)}

@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo
 
 from dbt_covenant.contract.model import Calendar
 from dbt_covenant.render.publication import Publication
-from dbt_covenant.warehouse.result_log import Entry
+from dbt_covenant.warehouse.result_log import LogEntry
 
 DAYS = 14
 
-# `arrived` is for rows that were there when a build looked, at a time that they do not tell.
+# `arrived` means that a build found the day's rows, and no timestamp says when they came.
 State = Literal["on_time", "late", "missing", "arrived", "not_checked", "not_due"]
 
 
@@ -34,7 +34,9 @@ class Landings:
     days: list[Landing]
 
 
-def landings_of(publication: Publication, by_check: Mapping[str, Sequence[Entry]], today: dt.date) -> Landings | None:
+def find_landings(
+    publication: Publication, by_check: Mapping[str, Sequence[LogEntry]], today: dt.date
+) -> Landings | None:
     contract = publication.contract
     if not contract.freshness or (by := contract.freshness.by) is None:
         return None
@@ -49,20 +51,22 @@ def landings_of(publication: Publication, by_check: Mapping[str, Sequence[Entry]
             ]
             for test in ("on_time", "fresh_by")
         )
-        days.append(_landing(day, by, contract.calendar, timed, present))
+        days.append(_judge_landing(day, by, contract.calendar, timed, present))
     return Landings(contract.name, str(contract.version), by, contract.calendar.timezone, days)
 
 
-def _landing(day: dt.date, by: dt.time, calendar: Calendar, timed: list[Entry], present: list[Entry]) -> Landing:
+def _judge_landing(
+    day: dt.date, by: dt.time, calendar: Calendar, timed: list[LogEntry], present: list[LogEntry]
+) -> Landing:
     if timed:
-        # A table that is reloaded whole stamps its rows anew, so the earliest sighting is the landing.
+        # A full reload gives every row a new timestamp, so the earliest time that any build saw is used.
         first = min(timed, key=lambda entry: (entry.outcome != "passed", entry.observed or 0))
         state: State = "on_time" if first.outcome == "passed" else "late"
         if first.observed is None:
             return Landing(day, state)
         zone = ZoneInfo(calendar.timezone)
         landed = dt.datetime.combine(day, by, zone).timestamp() + first.observed * 60
-        # The same bound as the package's, for a row stamped in the year 9999.
+        # Capped as in the macros, because a row stamped in the year 9999 would overflow.
         return Landing(day, state, first.observed, dt.datetime.fromtimestamp(min(round(landed), 4_000_000_000), zone))
     if outcomes := {entry.outcome for entry in present}:
         return Landing(day, "missing" if "passed" not in outcomes else "late" if len(outcomes) > 1 else "arrived")

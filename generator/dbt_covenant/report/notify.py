@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 
 from dbt_covenant.contract.names import slug
 from dbt_covenant.report import webhook, words
-from dbt_covenant.warehouse.result_log import Entry, Warehouse
+from dbt_covenant.warehouse.result_log import LogEntry, Warehouse
 from dbt_covenant.wording import format_count
 
 FALLBACK = "COVENANT_WEBHOOK"
-# Slack cuts a message at 40,000 characters, and a channel is no place for a year's backlog at once.
+# Slack cuts a message at 40,000 characters, and a long backlog would flood the channel.
 _IN_A_MESSAGE, _MOST_MESSAGES, _LONGEST_LINE = 20, 5, 600
 
 
 @dataclass
-class Delivery:
+class Notification:
     team: str
     variable: str
     has_webhook: bool
@@ -38,40 +38,40 @@ def has_webhooks(environment: Mapping[str, str]) -> bool:
     return any(name.startswith(FALLBACK) and address.strip() for name, address in environment.items())
 
 
-def notify(new: Sequence[Entry], environment: Mapping[str, str], warehouse: Warehouse) -> list[Delivery]:
+def notify(new: Sequence[LogEntry], environment: Mapping[str, str], warehouse: Warehouse) -> list[Notification]:
     """Post violations, given newest first. What was posted is recorded even if the run is interrupted."""
-    deliveries: list[Delivery] = []
+    notifications: list[Notification] = []
     try:
         for team in sorted({entry.owner for entry in new}):
             own, variable = [entry for entry in new if entry.owner == team], f"{FALLBACK}_{slug(team).upper()}"
             variable = next((name for name in (variable, FALLBACK) if environment.get(name, "").strip()), variable)
             address = environment.get(variable, "").strip()
-            deliveries.append(delivery := Delivery(team, variable, bool(address), waiting=len(own)))
+            notifications.append(notification := Notification(team, variable, bool(address), waiting=len(own)))
             try:
-                for batch in _batches(own) if address else ():
-                    webhook.post(address, _message(team, batch))
-                    delivery.posted += [entry.id for entry in batch]
-                    delivery.waiting -= len(batch)
+                for batch in _split_batches(own) if address else ():
+                    webhook.post(address, _write_message(team, batch))
+                    notification.posted += [entry.id for entry in batch]
+                    notification.waiting -= len(batch)
             except webhook.Undelivered as failure:
-                delivery.error = str(failure)
+                notification.error = str(failure)
     finally:
-        posted = {id for delivery in deliveries for id in delivery.posted}
+        posted = {id for notification in notifications for id in notification.posted}
         warehouse.mark_notified([entry for entry in new if entry.id in posted])
-    return deliveries
+    return notifications
 
 
-def _batches(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:
+def _split_batches(entries: Sequence[LogEntry]) -> Iterator[Sequence[LogEntry]]:
     for start in range(0, min(len(entries), _IN_A_MESSAGE * _MOST_MESSAGES), _IN_A_MESSAGE):
         yield entries[start : start + _IN_A_MESSAGE]
 
 
-def _message(team: str, entries: Sequence[Entry]) -> str:
+def _write_message(team: str, entries: Sequence[LogEntry]) -> str:
     contact = f" ({entries[0].contact})" if entries[0].contact else ""
     lines = [f"{team}{contact}: {format_count(len(entries), 'new violation')} of your data contracts"]
     for entry in entries:
         lines += [
             "",
-            f"{entry.day}  {entry.contract} {entry.version}, {words.rule(entry)}: {words.outcome(entry)}",
+            words.describe_entry(entry),
             f"seen: {entry.seen}",
             f"promised: {entry.promised}",
             f"test: {entry.check}",

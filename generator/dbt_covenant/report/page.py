@@ -9,7 +9,7 @@ from dbt_covenant.report.summary import Summary
 from dbt_covenant.wording import format_count
 
 
-def as_html(summary: Summary, project_name: str) -> str:
+def render_html(summary: Summary, project_name: str) -> str:
     files = resources.files("dbt_covenant.report")
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(lambda name: (files / "templates" / name).read_text(encoding="utf-8")),

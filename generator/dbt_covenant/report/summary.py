@@ -9,8 +9,8 @@ from dbt_covenant.contract.model import Contract
 from dbt_covenant.render.boundaries import Crossing, crossings
 from dbt_covenant.render.docs.promises import list_untested_promises
 from dbt_covenant.render.publication import Publication
-from dbt_covenant.report.landings import Landings, landings_of
-from dbt_covenant.warehouse.result_log import Entry
+from dbt_covenant.report.landings import Landings, find_landings
+from dbt_covenant.warehouse.result_log import LogEntry
 
 _VIOLATED = ("failed", "warned")
 _JUDGED = ("passed", "accepted", *_VIOLATED)
@@ -26,7 +26,7 @@ class Producer:
 
 
 @dataclass(frozen=True)
-class Point:
+class DailyCount:
     day: dt.date
     rows: int
     low: float | None
@@ -39,11 +39,11 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Volume:
+class VolumeSeries:
     contract: str
     version: str
     promised: str
-    days: list[Point]
+    days: list[DailyCount]
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,11 @@ class Summary:
     today: dt.date
     producers: list[Producer]
     # Newest first.
-    violations: list[Entry]
+    violations: list[LogEntry]
     # Spikes that someone accepted, and tests that could not run. Neither is held against a producer.
-    set_aside: list[Entry]
+    set_aside: list[LogEntry]
     landings: list[Landings]
-    volumes: list[Volume]
+    volumes: list[VolumeSeries]
     boundaries: list[Crossing]
     coverage: list[Coverage]
     notes: list[str]
@@ -83,46 +83,48 @@ class Summary:
     def days(self) -> list[dt.date]:
         return [self.since + dt.timedelta(days) for days in range((self.today - self.since).days + 1)]
 
-    def violations_of(self, producer: Producer) -> list[Entry]:
+    def violations_of(self, producer: Producer) -> list[LogEntry]:
         return [entry for entry in self.violations if entry.owner == producer.team]
 
 
 def summarise(
     contracts: Sequence[Contract],
     publications: Sequence[Publication],
-    entries: Sequence[Entry],
+    entries: Sequence[LogEntry],
     since: dt.date,
     today: dt.date,
     notes: Sequence[str] = (),
 ) -> Summary:
     recent = [entry for entry in entries if entry.day >= since]
-    by_check: dict[str, list[Entry]] = defaultdict(list)
+    by_check: dict[str, list[LogEntry]] = defaultdict(list)
     for entry in entries:
         by_check[entry.check].append(entry)
     built = {(publication.contract.name, publication.contract.major): publication for publication in publications}
     living = [contract for contract in contracts if contract.status != "retired"]
-    violations = _newest_first(recent, _VIOLATED)
+    violations = _select_newest_first(recent, _VIOLATED)
     return Summary(
         since,
         today,
-        _producers(publications, recent, violations),
+        _summarise_producers(publications, recent, violations),
         violations,
-        _newest_first(recent, ("accepted", "error")),
-        [found for publication in publications if (found := landings_of(publication, by_check, today))],
-        [volume for publication in publications for volume in _volume(publication, by_check, since)],
+        _select_newest_first(recent, ("accepted", "error")),
+        [found for publication in publications if (found := find_landings(publication, by_check, today))],
+        [volume for publication in publications for volume in _summarise_volume(publication, by_check, since)],
         crossings(living),
-        [_coverage(contract, built.get((contract.name, contract.major)), by_check) for contract in living],
+        [_summarise_coverage(contract, built.get((contract.name, contract.major)), by_check) for contract in living],
         list(notes),
     )
 
 
-def _newest_first(entries: Sequence[Entry], outcomes: tuple[str, ...]) -> list[Entry]:
-    # A refusal is the consequence of a violation, and no second one.
+def _select_newest_first(entries: Sequence[LogEntry], outcomes: tuple[str, ...]) -> list[LogEntry]:
+    # The gate refuses a batch because of a violation, so the refusal is not counted as another one.
     found = {entry.id: entry for entry in entries if entry.outcome in outcomes and entry.rule != "gate"}
     return sorted(found.values(), key=lambda entry: (-entry.day.toordinal(), entry.check))
 
 
-def _producers(publications: Sequence[Publication], recent: Sequence[Entry], violations: list[Entry]) -> list[Producer]:
+def _summarise_producers(
+    publications: Sequence[Publication], recent: Sequence[LogEntry], violations: list[LogEntry]
+) -> list[Producer]:
     contacts = {entry.owner: entry.contact for entry in recent}
     contacts |= {owner.team: owner.contact for owner in (publication.contract.owner for publication in publications)}
     counts = Counter((entry.owner, entry.day) for entry in violations)
@@ -137,23 +139,31 @@ def _producers(publications: Sequence[Publication], recent: Sequence[Entry], vio
     return sorted(producers, key=lambda producer: (-sum(producer.days.values()), producer.team))
 
 
-def _volume(publication: Publication, by_check: dict[str, list[Entry]], since: dt.date) -> Iterator[Volume]:
+def _summarise_volume(
+    publication: Publication, by_check: dict[str, list[LogEntry]], since: dt.date
+) -> Iterator[VolumeSeries]:
     for check in publication.checks:
         if check.rule == "volume":
             points = {
-                entry.day: Point(entry.day, int(entry.observed), entry.allowed_low, entry.allowed_high, entry.outcome)
+                entry.day: DailyCount(
+                    entry.day, int(entry.observed), entry.allowed_low, entry.allowed_high, entry.outcome
+                )
                 for entry in by_check[check.name]
                 if entry.observed is not None and entry.day >= since
             }
             contract = publication.contract
-            yield Volume(contract.name, str(contract.version), check.promised, [points[day] for day in sorted(points)])
+            yield VolumeSeries(
+                contract.name, str(contract.version), check.promised, [points[day] for day in sorted(points)]
+            )
 
 
-def _coverage(contract: Contract, publication: Publication | None, by_check: dict[str, list[Entry]]) -> Coverage:
+def _summarise_coverage(
+    contract: Contract, publication: Publication | None, by_check: dict[str, list[LogEntry]]
+) -> Coverage:
     checks = publication.all_checks if publication else []
     names = [check.name for check in checks]
     if publication and contract.publish != "in_place":
-        # The type guard is no test, but it gives a verdict like one.
+        # The check of column types is not a dbt test, but it is logged like one.
         names.append(f"{contract.versioned_model}_types")
     latest = [by_check[name][-1] for name in names if by_check[name]]
     kept = sum(entry.outcome == "passed" for entry in latest)

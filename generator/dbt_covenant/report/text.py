@@ -5,63 +5,67 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from dbt_covenant.report import words
 from dbt_covenant.report.landings import DAYS
-from dbt_covenant.report.summary import Summary, Volume
-from dbt_covenant.warehouse.result_log import Entry
+from dbt_covenant.report.summary import Summary, VolumeSeries
+from dbt_covenant.warehouse.result_log import LogEntry
 
 _MOST_ENTRIES = 15
 _MOST_BARS = 90
 _BARS = "▁▂▃▄▅▆▇█"
 
 
-def as_text(summary: Summary) -> str:
+def render_text(summary: Summary) -> str:
     boundaries = [
         [use.producer, "->", use.team, f"{use.contract} {use.version}", use.fields_in_words]
         for use in sorted(summary.boundaries, key=lambda use: (use.producer, use.team))
     ]
     sections = {
-        "Violations by producer": _producers(summary),
-        "Accepted, or could not run": _entries(summary.set_aside),
-        f"Landing times, last {DAYS} days": _landings(summary),
-        "Daily volume": (line for volume in summary.volumes for line in _volume(volume)),
-        "Between teams": _columns(boundaries),
-        "Assertions": _columns([words.COVERAGE_COLUMNS, *map(words.coverage_cells, summary.coverage)]),
+        "Violations by producer": _list_producers(summary),
+        "Accepted, or could not run": _list_entries(summary.set_aside),
+        f"Landing times, last {DAYS} days": _list_landings(summary),
+        "Daily volume": (line for volume in summary.volumes for line in _draw_volume(volume)),
+        "Between teams": _align_columns(boundaries),
+        "Assertions": _align_columns([words.COVERAGE_COLUMNS, *map(words.list_coverage_cells, summary.coverage)]),
     }
-    blocks = ["\n".join([words.headline(summary), *summary.notes])]
+    blocks = ["\n".join([words.write_headline(summary), *summary.notes])]
     for title, lines in sections.items():
         if body := [f"  {line}".replace("\n", " ").rstrip() for line in lines]:
             blocks.append("\n".join([title, *body]))
     return "\n\n".join(blocks)
 
 
-def _producers(summary: Summary) -> Iterator[str]:
+def _list_producers(summary: Summary) -> Iterator[str]:
     for producer in summary.producers:
-        yield f"{producer.team}{f' ({producer.contact})' if producer.contact else ''}: {words.record(producer)}"
-        yield from (f"  {line}" for line in _entries(summary.violations_of(producer)))
+        contact = f" ({producer.contact})" if producer.contact else ""
+        yield f"{producer.team}{contact}: {words.describe_record(producer)}"
+        yield from (f"  {line}" for line in _list_entries(summary.violations_of(producer)))
 
 
-def _entries(entries: Sequence[Entry]) -> Iterator[str]:
+def _list_entries(entries: Sequence[LogEntry]) -> Iterator[str]:
     for entry in entries[:_MOST_ENTRIES]:
-        yield f"{entry.day}  {entry.contract} {entry.version}, {words.rule(entry)}: {words.outcome(entry)}"
+        yield words.describe_entry(entry)
         yield f"  seen:      {entry.seen}"
         yield f"  promised:  {entry.promised}"
     if len(entries) > _MOST_ENTRIES:
         yield f"and {len(entries) - _MOST_ENTRIES:,} earlier. --html and --format json list them all."
 
 
-def _landings(summary: Summary) -> Iterator[str]:
+def _list_landings(summary: Summary) -> Iterator[str]:
     for landings in summary.landings:
-        yield f"{landings.contract} {landings.version}, {words.punctuality(landings)}"
+        yield f"{landings.contract} {landings.version}, {words.describe_punctuality(landings)}"
         rows = []
         for week in (landings.days[:7], landings.days[7:]):
             rows.append([f"{landing.day:%a %m-%d}" for landing in week])
             rows.append(
-                [words.landing(one) + (" late" if one.state == "late" and one.landed_at else "") for one in week]
+                [
+                    words.describe_landing(one) + (" late" if one.state == "late" and one.landed_at else "")
+                    for one in week
+                ]
             )
-        yield from (f"  {line}" for line in _columns(rows))
+        yield from (f"  {line}" for line in _align_columns(rows))
 
 
-def _volume(volume: Volume) -> Iterator[str]:
-    yield f"{volume.contract} {volume.version}: {words.spread(volume)}"
+def _draw_volume(volume: VolumeSeries) -> Iterator[str]:
+    yield f"{volume.contract} {volume.version}: {words.describe_volume(volume)}"
     if len(volume.days) < 2:
         return
     last = volume.days[-1].day
@@ -74,6 +78,6 @@ def _volume(volume: Volume) -> Iterator[str]:
         yield " " * len(f"  {first} ") + "".join("^" if point and point.is_outside else " " for point in days)
 
 
-def _columns(rows: Sequence[Sequence[str]]) -> Iterable[str]:
+def _align_columns(rows: Sequence[Sequence[str]]) -> Iterable[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) for row in rows]

@@ -46,13 +46,13 @@ def post(address: str, text: str) -> None:
         except (ValueError, http.client.InvalidURL):
             raise Undelivered("it is not a valid address") from None
         except (OSError, http.client.HTTPException) as error:
-            reason = _reason(error.reason if isinstance(error, urllib.error.URLError) else error)
+            reason = _describe_failure(error.reason if isinstance(error, urllib.error.URLError) else error)
         if pause is not None:
             sleep(min(max(pause, asked), _LONGEST_PAUSE))
     raise Undelivered(f"{reason} ({len(PAUSES) + 1} attempts)")
 
 
-def _reason(error: object) -> str:
+def _describe_failure(error: object) -> str:
     if isinstance(error, TimeoutError):
         return f"it did not answer in {TIMEOUT:g} seconds"
     if isinstance(error, ssl.SSLError):

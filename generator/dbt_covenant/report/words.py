@@ -3,8 +3,8 @@
 from collections import Counter
 
 from dbt_covenant.report.landings import Landing, Landings
-from dbt_covenant.report.summary import Coverage, Producer, Summary, Volume
-from dbt_covenant.warehouse.result_log import Entry
+from dbt_covenant.report.summary import Coverage, Producer, Summary, VolumeSeries
+from dbt_covenant.warehouse.result_log import LogEntry
 from dbt_covenant.wording import format_count
 
 COVERAGE_COLUMNS = (
@@ -20,7 +20,7 @@ COVERAGE_COLUMNS = (
 _OUTCOMES = {"failed": "broken", "warned": "warning", "accepted": "accepted", "error": "could not run"}
 
 
-def headline(summary: Summary) -> str:
+def write_headline(summary: Summary) -> str:
     period = f"from {summary.since} to {summary.today}"
     checked = {day for producer in summary.producers for day in producer.days}
     if not checked:
@@ -32,7 +32,7 @@ def headline(summary: Summary) -> str:
     return f"{format_count(len(summary.violations), 'violation')} by {teams} {period}. {extent}"
 
 
-def record(producer: Producer) -> str:
+def describe_record(producer: Producer) -> str:
     if not producer.days:
         return "nothing was checked"
     counts, checked = [count for count in producer.days.values() if count], format_count(len(producer.days), "day")
@@ -44,29 +44,33 @@ def record(producer: Producer) -> str:
     return f"{format_count(sum(counts), 'violation')}, on {len(counts)} of {checked} checked{refused}"
 
 
-def outcome(entry: Entry) -> str:
+def describe_outcome(entry: LogEntry) -> str:
     refused, runs = ", batch refused" if entry.refused else "", f", in {entry.runs:,} runs" if entry.runs > 1 else ""
     return f"{_OUTCOMES[entry.outcome]}{refused}{runs}"
 
 
-def rule(entry: Entry) -> str:
+def describe_rule(entry: LogEntry) -> str:
     return f"{entry.rule} of {entry.field}" if entry.field else entry.rule
 
 
-def punctuality(landings: Landings) -> str:
+def describe_entry(entry: LogEntry) -> str:
+    return f"{entry.day}  {entry.contract} {entry.version}, {describe_rule(entry)}: {describe_outcome(entry)}"
+
+
+def describe_punctuality(landings: Landings) -> str:
     counts = Counter(landing.state.replace("_", " ") for landing in landings.days if landing.state != "not_due")
     tally = ", ".join(f"{count} {state}" for state, count in counts.most_common()) or "nothing was due"
     return f"due by {landings.deadline:%H:%M} {landings.timezone}: {tally}"
 
 
-def landing(landing: Landing) -> str:
+def describe_landing(landing: Landing) -> str:
     if landing.landed_at is None:
         return landing.state.replace("_", " ")
     later = (landing.landed_at.date() - landing.day).days
     return f"{landing.landed_at:%H:%M}" + (f"{later:+}d" if later else "")
 
 
-def spread(volume: Volume) -> str:
+def describe_volume(volume: VolumeSeries) -> str:
     if not volume.days:
         return "no counts were logged"
     counts = [point.rows for point in volume.days]
@@ -81,7 +85,7 @@ def spread(volume: Volume) -> str:
     return "; ".join(facts)
 
 
-def coverage_cells(coverage: Coverage) -> list[str]:
+def list_coverage_cells(coverage: Coverage) -> list[str]:
     verdicts = {"kept": coverage.kept, "broken": coverage.broken, "not checked": coverage.not_checked}
     return [
         f"{coverage.contract} {coverage.version}",

@@ -12,15 +12,15 @@ _QUIETLY = ("--quiet", "--print", "--no-write-json", "--log-format", "text", "--
 
 
 def run_operation(root: Path, macro: str, arguments: Mapping[str, object], options: Sequence[str], aim: str) -> str:
-    """What the macro printed, which reaches no log file. `aim` completes "dbt could not"."""
+    """Returns what the macro printed, and keeps it out of dbt's log. An error reads "dbt could not <aim>"."""
     command = ["run-operation", f"covenant.{macro}", "--args", json.dumps(arguments), "--project-dir", "."]
     done = run_dbt(root, [*command, *_QUIETLY, "--no-use-colors", *options])
     if done.returncode and "could not find a macro" in done.stdout:
         raise CannotCheck("the dbt package covenant is missing or too old. Run `contracts init`, then `dbt deps`.")
     if done.returncode:
-        raise CannotCheck(f"dbt could not {aim}: {gist(done.stdout)}")
+        raise CannotCheck(f"dbt could not {aim}: {shorten_output(done.stdout)}")
     return done.stdout
 
 
-def gist(output: str) -> str:
+def shorten_output(output: str) -> str:
     return " ".join(output.split())[-600:] or "nothing"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dbt_covenant.findings import CannotCheck
-from dbt_covenant.warehouse.operation import gist, run_operation
+from dbt_covenant.warehouse.operation import run_operation, shorten_output
 
 _FORMAT = "1"
 _MARK = "covenant-log: "
@@ -18,8 +18,8 @@ _IDS_AT_ONCE = 150
 
 
 @dataclass(frozen=True)
-class Entry:
-    """The last of a check's verdicts that had one outcome on one day."""
+class LogEntry:
+    """One check's runs with the same outcome on one day. The details are those of the last run."""
 
     day: dt.date
     contract: str
@@ -47,9 +47,9 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Log:
+class ResultLog:
     # Oldest first.
-    entries: Sequence[Entry]
+    entries: Sequence[LogEntry]
     newest: dt.date | None = None
     # How many rows are in a format that this version does not know.
     unreadable: int = 0
@@ -61,12 +61,12 @@ class Warehouse:
     root: Path
     dbt_options: Sequence[str] = ()
 
-    def read_log(self, since: dt.date, until: dt.date, notifying: bool = False) -> Log:
+    def read_log(self, since: dt.date, until: dt.date, notifying: bool = False) -> ResultLog:
         """With `notifying`, also make sure that notifications can be recorded, and read those that were."""
         output = self._operate("export_log", since=str(since), until=str(until), notifying=notifying)
         lines = [line.removeprefix(_MARK) for line in output.split("\n") if line.startswith(_MARK)]
         if not lines:
-            raise CannotCheck(f"dbt did not print the result log. It said: {gist(output)}")
+            raise CannotCheck(f"dbt did not print the result log. It said: {shorten_output(output)}")
         answer = json.loads(lines[-1])
         if not answer["exists"]:
             raise CannotCheck(
@@ -79,14 +79,14 @@ class Warehouse:
             raise CannotCheck(f"nothing was posted, since it could not be remembered: {answer['obstacle']}")
         rows = sorted(answer["entries"], key=lambda row: (row["checked_at"], row["logged_at"], row["check_name"]))
         known = [found for found in answer["formats"] if found["format_version"] == _FORMAT]
-        return Log(
-            [_entry(row) for row in rows],
-            _moment(known[0]["newest"]).date() if known else None,
+        return ResultLog(
+            [_parse_entry(row) for row in rows],
+            _parse_moment(known[0]["newest"]).date() if known else None,
             sum(int(found["entries"]) for found in answer["formats"] if found not in known),
             frozenset(answer.get("notified", ())),
         )
 
-    def mark_notified(self, posted: Sequence[Entry]) -> None:
+    def mark_notified(self, posted: Sequence[LogEntry]) -> None:
         for start in range(0, len(posted), _IDS_AT_ONCE):
             days = {entry.id: str(entry.day) for entry in posted[start : start + _IDS_AT_ONCE]}
             self._operate("mark_notified", violations=days)
@@ -95,8 +95,8 @@ class Warehouse:
         return run_operation(self.root, macro, arguments, self.dbt_options, "reach the result log")
 
 
-def _entry(row: Mapping[str, Any]) -> Entry:
-    return Entry(
+def _parse_entry(row: Mapping[str, Any]) -> LogEntry:
+    return LogEntry(
         day=dt.date.fromisoformat((row["judged_day"] or row["checked_at"])[:10]),
         contract=row["contract"],
         version=row["contract_version"],
@@ -108,19 +108,19 @@ def _entry(row: Mapping[str, Any]) -> Entry:
         outcome=row["outcome"],
         seen=row["seen"] or "",
         promised=row["promised"] or "",
-        observed=_number(row["observed"]),
-        allowed_low=_number(row["allowed_low"]),
-        allowed_high=_number(row["allowed_high"]),
+        observed=_parse_number(row["observed"]),
+        allowed_low=_parse_number(row["allowed_low"]),
+        allowed_high=_parse_number(row["allowed_high"]),
         refused=row["refused"] == "1" and row["outcome"] == "failed",
         runs=int(row["runs"]),
-        first_checked_at=_moment(row["first_checked_at"]),
-        checked_at=_moment(row["checked_at"]),
+        first_checked_at=_parse_moment(row["first_checked_at"]),
+        checked_at=_parse_moment(row["checked_at"]),
     )
 
 
-def _moment(text: str) -> dt.datetime:
+def _parse_moment(text: str) -> dt.datetime:
     return dt.datetime.fromisoformat(text[:19]).replace(tzinfo=dt.timezone.utc)
 
 
-def _number(text: str | None) -> float | None:
+def _parse_number(text: str | None) -> float | None:
     return float(text) if text is not None and math.isfinite(float(text)) else None

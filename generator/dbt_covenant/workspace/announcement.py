@@ -83,8 +83,8 @@ def _list_items(review: Review, pair: Pair) -> Iterator[_AnnouncedChange]:
         if change.name in ("field-deprecated", "contract-deprecated", "sunset-changed") and new:
             if sunset := (field.deprecated and field.deprecated.sunset) if field else new.sunset:
                 subject = f"`{field.name}`" if field else old.versioned_model
-                heir = field.deprecated.replaced_by if field and field.deprecated else None
-                action = f"move from {subject} to `{heir}`" if heir else f"stop reading {subject}"
+                successor = field.deprecated.replaced_by if field and field.deprecated else None
+                action = f"move from {subject} to `{successor}`" if successor else f"stop reading {subject}"
                 date = max(sunset, later(today, policy.breaking_days)) if "deprecated" in change.name else sunset
                 what = f"{subject} is deprecated, and can go from {date}."
                 yield _AnnouncedChange(

@@ -24,7 +24,7 @@ def check_project(workspace: Workspace, against: str | None = None) -> CommandRe
         require_contracts_dir(project)
         changed = report_missing_base(missing)
     linted = judge_contracts(workspace)
-    # The difference is for `generate --check` to show: here it would bury the findings.
+    # The diff of the files would bury the findings here, so only `generate --check` shows it.
     generated = (
         replace(compare_generated_files(project, linted), diff="") if project.is_dbt_project else CommandResult()
     )

@@ -6,6 +6,7 @@ from dbt_covenant.analysis.review import Review
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.project.base import UNSHALLOW, Base, NoBase, find_base
 from dbt_covenant.rules.change import run_change_rules
+from dbt_covenant.rules.change.names import list_unchecked
 from dbt_covenant.rules.change.wording import describe_change
 from dbt_covenant.wording import format_count
 from dbt_covenant.workspace.announcement import describe_versions, write_announcement
@@ -36,6 +37,7 @@ def judge_changes(workspace: Workspace, base: Base) -> CommandResult:
         if not review.pairs and not (base.working.root / base.working.contracts_dir).is_dir():
             raise CannotCheck(f"no {base.working.contracts_dir}/ folder in {base.working.root}, nor on {base.name}")
         findings, markdown = run_change_rules(review), write_announcement(review)
+        unchecked = list_unchecked(review)
     changes = [
         {
             "contract": pair.contract.name,
@@ -62,7 +64,7 @@ def judge_changes(workspace: Workspace, base: Base) -> CommandResult:
             for each in pair.differences
             if pair.beside
         ]
-    notes = [f"Not checked in this shallow clone: {what}. Run: {UNSHALLOW}" for what in review.unchecked]
+    notes = [f"Not checked in this shallow clone: {what}. Run: {UNSHALLOW}" for what in unchecked]
     summary = f"Compared {format_count(len(review.pairs), 'contract')} with {base.name} ({base.commit[:7]})"
     summary += f": {format_count(len(changes), 'change')}."
     data: dict[str, object] = {"changes": changes, "base": {"ref": base.name, "commit": base.commit}}

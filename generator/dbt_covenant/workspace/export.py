@@ -30,7 +30,7 @@ def export_contracts(
     faults = [finding for finding in project.contract_findings if finding.severity == "error"]
     contracts = list({id(contract): contract for group in chosen for contract in group}.values())
     if names and all(chosen):
-        # Another major of the same contract may be the one that a bare name stands for.
+        # Errors in other majors count too, since an unreadable major may be the one that the name means.
         meant = _list_files(contracts) | {contract.name for contract in contracts}
         faults = [fault for fault in faults if {fault.place.file, fault.contract} & meant]
     if faults:

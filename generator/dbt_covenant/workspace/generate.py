@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from dbt_covenant.contract.model import Contract, Upstream
-from dbt_covenant.findings import CannotCheck
+from dbt_covenant.findings import CannotCheck, Finding
 from dbt_covenant.project import generated, vendor
 from dbt_covenant.project.packages import packages_file
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.upstream import own_upstreams, package_upstreams
 from dbt_covenant.render.files import render
+from dbt_covenant.rules.adapter import UNKNOWN_ADAPTER
 from dbt_covenant.rules.generation import (
     GENERATION,
     PACKAGE_OUTDATED,
@@ -20,7 +21,7 @@ from dbt_covenant.rules.generation import (
 )
 from dbt_covenant.rules.registry import apply_severities, find_rule
 from dbt_covenant.wording import format_count
-from dbt_covenant.workspace.adapter import find_unknown_adapter, refuse_unknown_adapter, soften_for_current_files
+from dbt_covenant.workspace.adapter import find_unknown_adapter
 from dbt_covenant.workspace.lint import judge_contracts
 from dbt_covenant.workspace.result import CommandResult
 from dbt_covenant.workspace.workspace import Workspace, require_contracts_dir, require_dbt_project
@@ -38,10 +39,10 @@ def generate_files(workspace: Workspace, check: bool = False) -> CommandResult:
 def compare_generated_files(project: Project, linted: CommandResult) -> CommandResult:
     """`generate --check`, given the result of `judge_contracts`."""
     result, planned = _plan_files(project, linted, check=True)
-    if refusal := refuse_unknown_adapter(project):
+    if refusals := _judge_adapter(project, is_current=bool(planned and not planned.changes)):
         # Stale files are not listed, because `generate` would refuse to mend them.
         planned = planned if planned and not planned.changes else None
-        result.findings.append(soften_for_current_files(refusal) if planned else refusal)
+        result.findings += refusals
     if planned is None:
         return result + CommandResult(summary=["The generated files were not compared."])
     compared = len(planned.changes) + len(planned.conflicts) + len(planned.unchanged)
@@ -54,8 +55,7 @@ def compare_generated_files(project: Project, linted: CommandResult) -> CommandR
 
 def _write_files(project: Project, linted: CommandResult) -> CommandResult:
     result, planned = _plan_files(project, linted, check=False)
-    if refusal := refuse_unknown_adapter(project):
-        result.findings.append(refusal)
+    result.findings += _judge_adapter(project, is_current=False)
     if planned is None or result.has_errors:
         return result + CommandResult(summary=["Nothing was written."])
     generated.apply(project.root, planned)
@@ -94,8 +94,13 @@ def _plan_files(project: Project, linted: CommandResult, check: bool) -> tuple[C
     return result, planned
 
 
+def _judge_adapter(project: Project, is_current: bool) -> list[Finding]:
+    adapter = find_unknown_adapter(project)
+    return UNKNOWN_ADAPTER.run(project.contracts, adapter, is_current) if adapter else []
+
+
 def _require_output_inside(project: Project) -> None:
-    """Files that dbt does not read would look like protection, and give none."""
+    """Refuse output folders that dbt does not read, because the tests in them would never run."""
     for folder, key, paths in (
         (project.published_dir, "model-paths", project.model_paths),
         (project.tests_dir, "test-paths", project.test_paths),

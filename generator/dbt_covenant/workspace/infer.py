@@ -14,9 +14,10 @@ from dbt_covenant.infer.profile import Profile
 from dbt_covenant.infer.subjects import DraftSubject, find_subject
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.transaction import write_all
+from dbt_covenant.rules.adapter import advise_on_dialect
 from dbt_covenant.validate.notation import Spelling
 from dbt_covenant.wording import format_count
-from dbt_covenant.workspace.adapter import advise_on_dialect, find_unknown_adapter
+from dbt_covenant.workspace.adapter import find_unknown_adapter
 from dbt_covenant.workspace.result import CommandResult
 from dbt_covenant.workspace.schema import SCHEMA_FILE
 from dbt_covenant.workspace.workspace import Workspace

@@ -6,8 +6,9 @@ from dbt_covenant.project import generated, vendor
 from dbt_covenant.project.packages import packages_file, with_local_package
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.root import SETTINGS
+from dbt_covenant.rules.adapter import advise_on_dialect
 from dbt_covenant.rules.generation import GenerationContext, check_conflicts
-from dbt_covenant.workspace.adapter import advise_on_dialect, find_unknown_adapter
+from dbt_covenant.workspace.adapter import find_unknown_adapter
 from dbt_covenant.workspace.result import CommandResult
 from dbt_covenant.workspace.schema import SCHEMA_FILE, dump_schema
 from dbt_covenant.workspace.workspace import Workspace, require_dbt_project
@@ -27,7 +28,7 @@ def init_project(workspace: Workspace) -> CommandResult:
 
     own = _plan_own_files(project, list_the_copy=how is None)
     changes = [generated.Change(path, project.files.read(path), content) for path, (content, _) in own.items()]
-    # A packages.yml that several projects share through a link must stay a link.
+    # Write to the real path, so that a packages.yml which is a symbolic link stays one.
     generated.apply(project.root, copy, {os.path.realpath(project.root / path): own[path][0] for path in own})
 
     result.notes += [f"{change.action.capitalize()}d {change.path}: {own[change.path][1]}." for change in changes]

@@ -30,7 +30,7 @@ def judge_contracts(workspace: Workspace) -> CommandResult:
     judged = run_lint_rules(
         LintContext(contracts, project.settings, today, examples, project.graph.nodes.files, unreadable, upstreams)
     )
-    # A contract that is left out for an error must stop `generate`, whatever the settings say.
+    # Errors in reading skip `severities`: an unreadable contract must always stop `generate`.
     errors = [finding for finding in project.findings if finding.severity == "error"]
     warnings = [finding for finding in project.findings if finding.severity != "error"]
     findings = [*errors, *apply_severities([*warnings, *judged], project.settings)]

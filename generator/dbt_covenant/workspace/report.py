@@ -11,10 +11,10 @@ from dbt_covenant.project.profile import dbt_setting
 from dbt_covenant.project.project import Project
 from dbt_covenant.render.files import publications
 from dbt_covenant.report import landings, notify, words
-from dbt_covenant.report.page import as_html
+from dbt_covenant.report.page import render_html
 from dbt_covenant.report.summary import Summary, summarise
-from dbt_covenant.report.text import as_text
-from dbt_covenant.warehouse.result_log import Log, Warehouse
+from dbt_covenant.report.text import render_text
+from dbt_covenant.warehouse.result_log import ResultLog, Warehouse
 from dbt_covenant.wording import escape_controls, format_count
 from dbt_covenant.workspace.workspace import Workspace, require_contracts_dir, require_dbt_project
 
@@ -62,16 +62,18 @@ def report_results(
 
     if html:
         html.parent.mkdir(parents=True, exist_ok=True)
-        html.write_text(escape_controls(as_html(summary, project.name)), encoding="utf-8")
+        html.write_text(escape_controls(render_html(summary, project.name)), encoding="utf-8")
     new = [entry for entry in summary.violations if entry.id not in log.notified]
-    deliveries = notify.notify(new, os.environ, warehouse) if notifying else []
-    done = [*map(str, deliveries)]
+    notifications = notify.notify(new, os.environ, warehouse) if notifying else []
+    done = [*map(str, notifications)]
     if notifying and not new:
         done.append("No new violations to post.")
     if html:
         done.append(f"Wrote {html}.")
-    text = "\n\n".join(filter(None, [as_text(summary), "\n".join(done)]))
-    return LogReport(text, _describe_summary(summary, deliveries), any(delivery.error for delivery in deliveries))
+    text = "\n\n".join(filter(None, [render_text(summary), "\n".join(done)]))
+    return LogReport(
+        text, _describe_summary(summary, notifications), any(notification.error for notification in notifications)
+    )
 
 
 def choose_period(since: dt.date | None = None, until: dt.date | None = None) -> tuple[dt.date, dt.date]:
@@ -88,9 +90,9 @@ def choose_period(since: dt.date | None = None, until: dt.date | None = None) ->
 
 
 def _summarise_chosen(
-    project: Project, log: Log, owners: Sequence[str], names: Sequence[str], first: dt.date, last: dt.date
+    project: Project, log: ResultLog, owners: Sequence[str], names: Sequence[str], first: dt.date, last: dt.date
 ) -> Summary:
-    # The log also knows contracts and teams that are gone.
+    # Deleted contracts and teams can still be chosen while the log has entries for them.
     known = [(c.name, c.owner.team) for c in project.contracts] + [(e.contract, e.owner) for e in log.entries]
     chosen_names = _choose_names("contract", names, (name for name, _ in known))
     chosen_owners = _choose_names("owner", owners, (owner for _, owner in known))
@@ -114,7 +116,7 @@ def _choose_names(kind: str, wanted: Sequence[str], known: Iterable[str]) -> set
     return {name for name in present if not wanted or name.lower() in map(str.lower, wanted)}
 
 
-def _list_notes(project: Project, log: Log, first: dt.date, last: dt.date) -> Iterator[str]:
+def _list_notes(project: Project, log: ResultLog, first: dt.date, last: dt.date) -> Iterator[str]:
     if log.newest and not any(first <= entry.day <= last for entry in log.entries):
         yield f"The log's last run was on {log.newest}. Choose the days with --since and --today."
     if log.unreadable:
@@ -123,10 +125,10 @@ def _list_notes(project: Project, log: Log, first: dt.date, last: dt.date) -> It
         yield "Some contracts could not be read, so only their violations are shown. Run `contracts lint`."
 
 
-def _describe_summary(summary: Summary, deliveries: list[notify.Delivery]) -> dict[str, object]:
+def _describe_summary(summary: Summary, notifications: list[notify.Notification]) -> dict[str, object]:
     whole = dataclasses.asdict(summary)
     for producer in whole["producers"]:
         producer["days"] = {str(day): count for day, count in producer["days"].items()}
     for violation, entry in zip(whole["violations"], summary.violations, strict=True):
         violation["id"] = entry.id
-    return whole | {"notified": list(map(dataclasses.asdict, deliveries)), "summary": words.headline(summary)}
+    return whole | {"notified": list(map(dataclasses.asdict, notifications)), "summary": words.write_headline(summary)}

@@ -90,13 +90,13 @@ def validate_examples(project: Project) -> CommandResult:
 
 
 def _find_contract(project: Project, name: str) -> tuple[Contract | None, list[Finding]]:
-    """The contract, or the faults that keep it from being read. A producer may have nothing but its file."""
+    """The contract, or the errors in it. A path is read directly, so that no dbt project is needed."""
     if Path(name).suffix.lower() in (".yml", ".yaml") and Path(name).is_file():
         label = _label_file(project, name)
         found, faults = read_contracts(label, project.files.read(label) or b"")
     else:
         found = find_contracts(project, name)
-        # Another major of the same contract may be the one that a bare name stands for.
+        # Errors in other majors count too, since an unreadable major may be the one that the name means.
         meant = {name.lower(), *(contract.name.lower() for contract in found)}
         faults = [fault for fault in project.contract_findings if not found or (fault.contract or "").lower() in meant]
     if errors := [fault for fault in (*faults, *project.settings_findings) if fault.severity == "error"]:

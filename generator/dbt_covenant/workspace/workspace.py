@@ -68,7 +68,7 @@ def require_dbt_project(project: Project) -> None:
 
 
 def require_contracts_dir(project: Project) -> None:
-    """A mistyped folder must not pass for a project without contracts."""
+    """Without this, a mistyped folder would look like a project with no contracts, and pass."""
     if not project.findings and not (project.root / project.contracts_dir).is_dir():
         raise CannotCheck(
             f"no {project.contracts_dir}/ folder in {project.root}. Run `contracts init`, or pass --project-dir."

@@ -138,8 +138,8 @@ def _find_field_readers(review: Review, pair: Pair, change: Change, sure_only: b
     ]
     if readers:
         field = pair.old and pair.old.field(change.field or "")
-        heir = field.deprecated.replaced_by if field and field.deprecated else None
-        help = f"Move them to `{heir}` first." if heir else "Have them stop reading it first."
+        successor = field.deprecated.replaced_by if field and field.deprecated else None
+        help = f"Move them to `{successor}` first." if successor else "Have them stop reading it first."
         yield report_change(
             FIELD_IN_USE,
             pair,
@@ -154,22 +154,24 @@ def _find_major_readers(review: Review, pair: Pair, change: Change) -> Iterator[
     old, acknowledged = pair.old, _list_acknowledged(review, pair)
     assert old
     readers = [r for r in review.readers.of(pair) if r.places or (r.consumer and r.consumer.name not in acknowledged)]
-    heir = review.heir(old)
-    help = f"Move them to {name_major(heir)} first." if heir else "Have them stop reading it first."
-    if heir and review.heir_to_name(old):
-        moved = _find_switched_readers(review, old, heir)
+    successor = review.heir(old)
+    help = f"Move them to {name_major(successor)} first." if successor else "Have them stop reading it first."
+    if successor and review.heir_to_name(old):
+        moved = _find_switched_readers(review, old, successor)
         readers += moved
         if moved:
-            help += f" The bare name {old.model} would move them to {heir.version} unasked."
+            help += f" The bare name {old.model} would move them to {successor.version} unasked."
     if readers:
         message = f"{old.version} is {'retired' if pair.new else 'deleted'} while it is read"
         yield report_change(FIELD_IN_USE, pair, change, message, help + _suggest_acknowledgement(readers), readers)
 
 
-def _find_switched_readers(review: Review, old: Contract, heir: Contract) -> list[Reader]:
+def _find_switched_readers(review: Review, old: Contract, successor: Contract) -> list[Reader]:
     """The readers of the unversioned name who would be switched to the next major, and use what it breaks."""
-    broken = [each for each in breaks(old, heir, review.settings) if each.level == "breaking"]
-    return review.readers.by_bare_name(old, heir, [each for each in broken if not each.name.endswith("field-added")])
+    broken = [each for each in breaks(old, successor, review.settings) if each.level == "breaking"]
+    return review.readers.by_bare_name(
+        old, successor, [each for each in broken if not each.name.endswith("field-added")]
+    )
 
 
 def _list_acknowledged(review: Review, pair: Pair) -> set[str]:

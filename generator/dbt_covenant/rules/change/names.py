@@ -22,16 +22,8 @@ from dbt_covenant.rules.registry import Rule
     remedy="Choose another name.",
 )
 def check_reused_names(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
-    new = pair.new
-    if not new or new.status in UNBOUND or not pair.changes:
-        return
-    before = pair.old if pair.is_binding else pair.beside
-    added = [(index, field) for index, field in enumerate(new.fields) if not (before and before.field(field.name))]
-    if not added:
-        return
-    if is_history_cut(review):
-        review.unchecked.append(f"whether new fields of {new.name} reuse old names")
-    for index, field in added if has_history(review, new.name) else ():
+    new, added = pair.contract, _list_added_fields(pair)
+    for index, field in added if added and has_history(review, new.name) else ():
         past, was = next(find_earlier_fields(review, new.name, field.name), (None, None))
         if (
             past
@@ -42,6 +34,19 @@ def check_reused_names(rule: Rule, review: Review, pair: Pair) -> Iterator[Findi
             message = f"`{field.name}` comes back as {_describe_type(field)}, "
             message += f"and in {past.version} it was {_describe_type(was)}"
             yield report_change(rule, pair, at, message, "Choose another name, or the type and unit that it had.")
+
+
+def list_unchecked(review: Review) -> list[str]:
+    """What this rule could not judge, because a shallow clone hides the older versions."""
+    names = [pair.contract.name for pair in review.pairs if _list_added_fields(pair) and is_history_cut(review)]
+    return [f"whether new fields of {name} reuse old names" for name in names]
+
+
+def _list_added_fields(pair: Pair) -> list[tuple[int, Field]]:
+    if not pair.new or pair.new.status in UNBOUND or not pair.changes:
+        return []
+    before = pair.old if pair.is_binding else pair.beside
+    return [(index, field) for index, field in enumerate(pair.new.fields) if not (before and before.field(field.name))]
 
 
 def _describe_type(field: Field) -> str:

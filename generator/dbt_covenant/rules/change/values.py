@@ -20,11 +20,11 @@ def check_new_values(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding
             for reading in review.readers.scan.readings:
                 yield from _check_sql(review, pair, change, reading)
             yield from _check_handles(pair, change)
-    elif pair.old and pair.is_going and (heir := review.heir_to_name(pair.old)):
+    elif pair.old and pair.is_going and (successor := review.heir_to_name(pair.old)):
         # Readers of the unversioned name are switched to the next major, so its added values are new to them.
-        for change in _list_additions(breaks(pair.old, heir, review.settings)):
+        for change in _list_additions(breaks(pair.old, successor, review.settings)):
             for reading in review.readers.behind_bare_name(pair.old):
-                yield from _check_sql(review, Pair(pair.old, heir), change, reading)
+                yield from _check_sql(review, Pair(pair.old, successor), change, reading)
 
 
 def _list_additions(changes: Iterable[Change]) -> list[Change]:
@@ -42,9 +42,9 @@ def _check_sql(review: Review, pair: Pair, change: Change, reading: AnalysedQuer
         for each in scan.consumers(reading.query.path, entry)
     ]
     ask = f" The file belongs to {' and '.join(owners)}." if owners else ""
-    for (origin, spot), fates in find_unbranched_values(reading).items():
-        if origin == tests[0].origin and (missing := tuple(value for value in change.values if value in fates)):
-            message = f"no branch for a new value of {title}: {describe_fallbacks(missing, fates)}"
+    for (origin, spot), fallbacks in find_unbranched_values(reading).items():
+        if origin == tests[0].origin and (missing := tuple(value for value in change.values if value in fallbacks)):
+            message = f"no branch for a new value of {title}: {describe_fallbacks(missing, fallbacks)}"
             help = f"Add the branch in this change, or earlier under a notice.{ask}"
             yield report_in_sql(
                 UNBRANCHED_ENUM, scan, reading, spot, entry, message, help, field=change.field, values=missing

@@ -30,14 +30,14 @@ from dbt_covenant.sql.tables import Origin, Scalar
 )
 def check_branches(rule: Rule, scan: Scan, reading: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
     query, waivers = reading.query, context.waivers
-    for (origin, spot), fates in find_unbranched_values(reading).items():
+    for (origin, spot), fallbacks in find_unbranched_values(reading).items():
         contract, field = _find_field(scan, origin)
         for values, is_announced in ((field.enum or (), False), (announced(contract, field), True)):
             key = rule.name, query.path, contract.name, field.name
-            if missing := tuple(value for value in values if value in fates and not waivers.cover(*key, value)):
+            if missing := tuple(value for value in values if value in fallbacks and not waivers.cover(*key, value)):
                 message = f"no branch for {_count_values(len(missing), is_announced)}"
                 message += f" of `{contract.name}.{field.name}`"
-                message += f": {describe_fallbacks(missing, fates)}"
+                message += f": {describe_fallbacks(missing, fallbacks)}"
                 help = f"Add a branch. The owner, {contract.owner}, can say what each value means."
                 help += (
                     f"\nIf the fallback is right: -- contracts: allow unbranched-enum({list_values(missing)}) <reason>"
@@ -93,7 +93,7 @@ def check_literals(rule: Rule, scan: Scan, reading: AnalysedQuery, context: Scan
 
 
 def find_unbranched_values(reading: AnalysedQuery) -> dict[tuple[Origin, Spot], dict[Scalar, str]]:
-    """What each value without a branch turns into, by field and mapping."""
+    """For each field and mapping, the fallback that each value without a branch gets."""
     found: dict[tuple[Origin, Spot], dict[Scalar, str]] = {}
     for test in reading.facts.tests:
         if test.unbranched:
@@ -101,12 +101,13 @@ def find_unbranched_values(reading: AnalysedQuery) -> dict[tuple[Origin, Spot], 
     return found
 
 
-def describe_fallbacks(values: Sequence[Value], fates: Mapping[Scalar, str]) -> str:
+def describe_fallbacks(values: Sequence[Value], fallbacks: Mapping[Scalar, str]) -> str:
     groups: dict[str, list[Value]] = {}
     for value in values:
-        groups.setdefault(fates[value], []).append(value)
+        groups.setdefault(fallbacks[value], []).append(value)
     phrases = (
-        f"{list_values(group)} {'falls' if len(group) == 1 else 'fall'} to {fate}" for fate, group in groups.items()
+        f"{list_values(group)} {'falls' if len(group) == 1 else 'fall'} to {fallback}"
+        for fallback, group in groups.items()
     )
     return "; ".join(phrases)
 
