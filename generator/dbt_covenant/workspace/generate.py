@@ -40,7 +40,6 @@ def compare_generated_files(project: Project, linted: CommandResult) -> CommandR
     """`generate --check`, given the result of `judge_contracts`."""
     result, planned = _plan_files(project, linted, check=True)
     if refusals := _judge_adapter(project, is_current=bool(planned and not planned.changes)):
-        # Stale files are not listed, because `generate` would refuse to mend them.
         planned = planned if planned and not planned.changes else None
         result.findings += refusals
     if planned is None:
@@ -134,10 +133,12 @@ def _gather_context(project: Project, planned: generated.Plan, check: bool) -> G
     # Reading the installed packages is slow, so it waits until the project itself lacks a name.
     if any(upstream not in known for _, upstream in wanted):
         known |= package_upstreams(project)
+    # With an unknown adapter, stale files are not listed, because `generate` would refuse to mend them.
+    lists_stale = check and not _judge_adapter(project, is_current=False)
     return GenerationContext(
         planned.conflicts,
         "Make the change in the contract.",
-        stale_files={change.path: change.action for change in planned.changes} if check else {},
+        stale_files={change.path: change.action for change in planned.changes} if lists_stale else {},
         wanted_upstreams=wanted,
         known_upstreams=known,
         package=_inspect_package(project),
