@@ -3,7 +3,7 @@ import os
 import pytest
 
 from dbt_covenant.project.files import MAX_BYTES, DiskFiles, Unreadable
-from dbt_covenant.project.patterns import matching
+from dbt_covenant.project.patterns import match_files
 
 
 def test_walk_is_sorted_and_leaves_out_hidden_files_and_backups(scratch):
@@ -51,8 +51,8 @@ def test_pipes_and_huge_files_are_refused_unread(scratch):
 def test_patterns(scratch, pattern, expected):
     for path in ("q/a.sql", "q/notes.md", "q/deep/b.sql", "q/deep/er/c[1].sql", "../reports/r.sql"):
         scratch.write(path, "")
-    assert matching(DiskFiles(scratch.root), pattern) == expected
+    assert match_files(DiskFiles(scratch.root), pattern) == expected
 
 
 def test_an_absolute_pattern_matches_nothing(scratch):
-    assert matching(DiskFiles(scratch.root), str(scratch.write("a.sql", ""))) == []
+    assert match_files(DiskFiles(scratch.root), str(scratch.write("a.sql", ""))) == []

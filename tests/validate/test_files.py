@@ -53,6 +53,8 @@ def test_a_malformed_row_is_reported_and_the_rest_are_checked(producer):
         ("t.csv", " \n", "t.csv: the file is empty"),
         ("t.csv", CSV.encode("cp1252"), "t.csv:2: this is not UTF-8"),
         ("t.csv", b"id,town\n" + b"1,a\n" * 300_000 + b"2,\xe5\n", "t.csv:300002: this is not UTF-8"),
+        ("t.csv", b"\xef\xbb\xbfid,town\n" + b"1,a\n" * 300_000 + b"2,\xe5\n", "t.csv:300002: this is not UTF-8"),
+        ("t.csv", "id,town\n1,a\n2,b".encode("utf-16")[:-1], "t.csv:3: this is not valid utf-16"),
         ("t.csv", 'id,town\n1,"Århus\n2,b\n', "t.csv:2: a quote is not closed"),
         ("t.csv", "1,Århus\n2,Malmö\n", "it needs a header row"),
         ("t.csv", "id,ID,town\n1,1,a\n", "`id` and `ID` both name one field"),
@@ -64,7 +66,7 @@ def test_a_malformed_row_is_reported_and_the_rest_are_checked(producer):
         ("t.json", f"[\n{ONE},\n{TWO}", "t.json:3:27: not valid JSON"),
         ("t.json", f'{{"data": [{ONE}]}}', "its keys are `data`"),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_what_cannot_be_read_names_its_cause(producer, name, content, message):
     run = producer.contract(FIELDS).validate(content, name=name)

@@ -28,8 +28,8 @@ class Dependent:
     publishes: list[Contract] = field(default_factory=list)
 
 
-def dependents(scan: Scan, majors: Sequence[Contract], name: str | None) -> list[Dependent]:
-    """Each after the one through which it depends."""
+def find_dependents(scan: Scan, majors: Sequence[Contract], name: str | None) -> list[Dependent]:
+    """The queries that depend on some majors or on one field of them, each after the model that it reads it from."""
     datasets = {dataset_of(contract) for contract in majors}
     origins = {
         Origin(dataset_of(contract), each.name.lower())
@@ -64,14 +64,15 @@ def dependents(scan: Scan, majors: Sequence[Contract], name: str | None) -> list
             kinds, spot = ["rows"], min(reading.facts.tables.values(), default=Spot())
         else:
             continue
-        kinds += ["rows"] * (is_shaped and name is not None and not _SHAPING.intersection(kinds))
+        if is_shaped and name is not None and not _SHAPING.intersection(kinds):
+            kinds.append("rows")
         via = None if is_direct else next((each for each in parents if "output" in each.uses), parents[0]).query
         found[query] = Dependent(query, kinds, spot, via, published.get(query, []))
-        origins.update(_republished(reading, published.get(query, []), origins))
+        origins.update(_find_republished_fields(reading, published.get(query, []), origins))
     return [*found.values()]
 
 
-def declared(scan: Scan, contract: Contract, name: str | None) -> list[Consumer]:
+def find_declared_consumers(scan: Scan, contract: Contract, name: str | None) -> list[Consumer]:
     """The consumers that depend on it by their own word: by `reads` or `handles`, or by showing no SQL at all."""
 
     def depends(consumer: Consumer) -> bool:
@@ -89,11 +90,13 @@ def unread_fields(scan: Scan, contract: Contract) -> list[str]:
     return [
         each.name
         for each in contract.fields
-        if Origin(dataset, each.name.lower()) not in read and not declared(scan, contract, each.name)
+        if Origin(dataset, each.name.lower()) not in read and not find_declared_consumers(scan, contract, each.name)
     ]
 
 
-def _republished(reading: AnalysedQuery, contracts: Sequence[Contract], origins: set[Origin]) -> Iterator[Origin]:
+def _find_republished_fields(
+    reading: AnalysedQuery, contracts: Sequence[Contract], origins: set[Origin]
+) -> Iterator[Origin]:
     if contracts and reading.output:
         table = reading.output.table
         carrying = {column.name for column in table.columns if column.value.sources & origins}

@@ -22,13 +22,14 @@ class Reader:
 
     consumer: Consumer | None
     readings: list[AnalysedQuery] = field(default_factory=list)
-    # Where it meets the change. None of them, if it only says so or shows no SQL.
+    # Where its SQL reads what changes. Empty if only its `reads` says so, or if it shows no SQL.
     places: list[Place] = field(default_factory=list)
     is_visible: bool = True
 
     def __str__(self) -> str:
         at = ", ".join(f"{place.file}:{place.line}" for place in self.places[:3])
-        at += f" and {len(self.places) - 3} more" * (len(self.places) > 3)
+        if len(self.places) > 3:
+            at += f" and {len(self.places) - 3} more"
         if self.consumer is None:
             return f"{at} (in no `consumers` entry)"
         known = ", ".join(
@@ -46,12 +47,12 @@ class Readers:
 
     @cached_property
     def scan(self) -> Scan:
-        """Against contracts that have the fields and values of both sides, so that what goes is still seen."""
+        """A scan against contracts with the fields and values of both revisions, so that removed ones are seen."""
         living = {pair.new.name for pair in self.pairs if pair.new and pair.new.status not in ("retired", "draft")}
-        return self.scanner.scan([_merged(pair, pair.contract.name in living) for pair in self.pairs])
+        return self.scanner.scan([_merge_revisions(pair, pair.contract.name in living) for pair in self.pairs])
 
     def of(self, pair: Pair, names: Collection[str] = ()) -> list[Reader]:
-        """Those that read any of some fields, or without names anything at all."""
+        """The readers of any of the named fields. Without names, the readers of the dataset."""
         dataset, wanted, found = dataset_of(pair.contract), {name.lower() for name in names}, []
 
         def spots(reading: AnalysedQuery) -> list[Spot]:
@@ -62,15 +63,15 @@ class Readers:
 
         for reader in self._all(pair):
             consumer = reader.consumer
-            reader.places = _places(reader, spots)
+            reader.places = _find_places(reader, spots)
             declared = {name.lower() for name in (*(consumer.reads or ()), *consumer.handles)} if consumer else set()
             reads_all = consumer is not None and consumer.reads is None and not reader.is_visible
             if reader.places or reads_all or (declared & wanted if wanted else declared and not reader.is_visible):
                 found.append(reader)
         return found
 
-    def unprepared(self, pair: Pair, name: str, value: Value) -> list[Reader]:
-        """Those that read a field, and are not known to handle a new value of it."""
+    def find_unprepared(self, pair: Pair, name: str, value: Value) -> list[Reader]:
+        """The readers of a field that are not known to handle a new value of it."""
 
         def handles(reader: Reader) -> bool:
             declared = reader.consumer.handles if reader.consumer else {}
@@ -85,7 +86,7 @@ class Readers:
         return [reader for reader in self.of(pair, [name]) if not handles(reader)]
 
     def by_bare_name(self, old: Contract, heir: Contract, broken: Sequence[Change]) -> list[Reader]:
-        """Those that the bare name takes to the next major, and that read what it breaks."""
+        """The readers that use the unversioned name, and so move to a next major that breaks what they read."""
         if not broken:
             return []
         names = [each.field for each in broken if each.field] if all(each.field for each in broken) else []
@@ -111,7 +112,7 @@ class Readers:
 
     def _all(self, pair: Pair) -> Iterator[Reader]:
         scan = self.scan
-        contract = scan.catalog.contracts.get(dataset_of(pair.contract)) or _merged(pair, False)
+        contract = scan.catalog.contracts.get(dataset_of(pair.contract)) or _merge_revisions(pair, False)
         readers = {consumer.name: Reader(consumer) for consumer in contract.consumers}
         for reading in scan.readings:
             consumers = scan.consumers(reading.query.path, contract)
@@ -124,7 +125,7 @@ class Readers:
             # SQL that this change deletes reads nothing any more.
             reader.is_visible = bool(reader.readings) or any(map(self.base.glob, patterns))
             if reader.consumer and not reader.is_visible:
-                reader.consumer = _widest(reader.consumer, pair)
+                reader.consumer = _widen_reads(reader.consumer, pair)
             yield reader
 
 
@@ -132,7 +133,7 @@ def _uses_bare_name(reading: AnalysedQuery, contract: Contract) -> bool:
     return any(name == contract.model.lower() for _, name in reading.facts.tables)
 
 
-def _places(reader: Reader, spots: Callable[[AnalysedQuery], list[Spot]]) -> list[Place]:
+def _find_places(reader: Reader, spots: Callable[[AnalysedQuery], list[Spot]]) -> list[Place]:
     places = []
     for reading in reader.readings:
         # A consumer's file that cannot be analysed may read anything, unless its `reads` says otherwise.
@@ -142,7 +143,7 @@ def _places(reader: Reader, spots: Callable[[AnalysedQuery], list[Spot]]) -> lis
     return places
 
 
-def _widest(consumer: Consumer, pair: Pair) -> Consumer:
+def _widen_reads(consumer: Consumer, pair: Pair) -> Consumer:
     """Without SQL to show that it has stopped reading a field, its `reads` on the base still counts."""
     before = (
         next((each for each in pair.old.consumers if each.name == consumer.name), consumer) if pair.old else consumer
@@ -151,7 +152,7 @@ def _widest(consumer: Consumer, pair: Pair) -> Consumer:
     return consumer.model_copy(update={"reads": reads})
 
 
-def _merged(pair: Pair, has_heir: bool) -> Contract:
+def _merge_revisions(pair: Pair, has_heir: bool) -> Contract:
     old, new = pair.old, pair.contract
     if old is None or not pair.changes:
         return new

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from dbt_covenant.analysis.changes.pairs import UNBOUND, Pair, paired
+from dbt_covenant.analysis.changes.pairs import UNBOUND, Pair, pair_contracts
 from dbt_covenant.analysis.changes.payloads import against_earlier
 from dbt_covenant.analysis.derivation import Derivations
 from dbt_covenant.analysis.readers import Readers
@@ -20,7 +20,7 @@ from dbt_covenant.project.history import History
 from dbt_covenant.project.project import Project
 
 
-class Damage(NamedTuple):
+class UnreadableContract(NamedTuple):
     """A file on the base that cannot be read, and the commit whose version of it stands in, if any."""
 
     fault: Finding
@@ -32,8 +32,10 @@ class Review:
         self.base, self.base_name, self.today = base, base.name, today
         self.working, self.before = base.working, base.project_at(base.commit)
         self.settings = self.before.settings
-        self.damage: list[Damage] = []
-        self.pairs = [*paired(self._old_contracts(), self.working.contracts, self.settings, self.working.settings)]
+        self.unreadable: list[UnreadableContract] = []
+        self.pairs = [
+            *pair_contracts(self._old_contracts(), self.working.contracts, self.settings, self.working.settings)
+        ]
         for pair in self.pairs:
             self._add_earlier_payloads(pair)
         self.readers = Readers(self.pairs, scanner, self.before)
@@ -47,17 +49,17 @@ class Review:
         return [contract for contract in self.working.contracts if contract.name == name]
 
     def heir(self, old: Contract) -> Contract | None:
-        """The major that readers move to from one that goes."""
+        """The major that readers move to when `old` is removed or retired."""
         return current_majors(self.majors(old.name)).get(old.name)
 
     def heir_to_name(self, old: Contract) -> Contract | None:
-        """The major that gets the bare name from one that goes, if that one has it."""
+        """The major that takes over the unversioned name, if `old` has that name now."""
         has_name = current_majors(self.before.contracts).get(old.name) == old
         return self.heir(old) if has_name else None
 
     @cached_property
     def freezes(self) -> tuple[Freeze, ...]:
-        """A branch that is behind cannot outrun a freeze."""
+        """The freezes of the base and of its branch's newest commit, so that an outdated branch obeys them too."""
         return (*self.settings.freeze, *self._tip.settings.freeze)
 
     @cached_property
@@ -69,7 +71,10 @@ class Review:
         return next(same, contract)
 
     def due(self, contract: Contract, date: dt.date, days: int, stands: Callable[[Contract], bool]) -> dt.date | None:
-        """The later of a date and some days after something came to stand in a major. None if it does not stand."""
+        """When an announced change may happen: on `date`, but no sooner than `days` after it was announced.
+
+        `stands` tells whether a major holds the announcement. None if the base branch does not hold it.
+        """
 
         def holds(majors: list[Contract]) -> bool:
             # A major that replaced another carries on its notices.
@@ -78,9 +83,9 @@ class Review:
 
         if (since := self.history.since(contract.name, holds)) is None:
             return None
-        due = max(date, later(since.date, days))
+        due = max(date, add_days(since.date, days))
         if not since.is_certain and date <= self.today < due:
-            raise shallow(f"since when {contract.name} has given notice")
+            raise shallow_clone_error(f"since when {contract.name} has given notice")
         return due
 
     @cached_property
@@ -92,23 +97,23 @@ class Review:
         return History(self.base.repository, commit, f"{project.files.folder}/{project.contracts_dir}")
 
     def _old_contracts(self) -> list[Contract]:
-        """Without those that cannot be read in the working tree, which are not thereby deleted."""
+        """The base's contracts. One that is unreadable in the working tree is left out, or it would look deleted."""
         contracts = [*self.before.contracts]
         faults = {each.place.file: each for each in reversed(self.before.contract_findings) if each.severity == "error"}
         for file, fault in faults.items():
             in_file = {each.name for each in self.working.contracts if each.at().file == file}
             names = {fault.contract} if fault.contract else in_file
             commit, found = next(
-                (each for name in sorted(names) for each in self._readable(name, contracts)), (None, [])
+                (each for name in sorted(names) for each in self._find_last_readable(name, contracts)), (None, [])
             )
-            self.damage.append(Damage(fault, commit))
+            self.unreadable.append(UnreadableContract(fault, commit))
             contracts += found
         broken = [each for each in self.working.contract_findings if each.severity == "error"]
         files, unread = {each.place.file for each in broken}, {each.contract for each in broken}
         present = {(each.name, each.major) for each in self.working.contracts}
         return [c for c in contracts if (c.name, c.major) in present or not (c.at().file in files or c.name in unread)]
 
-    def _readable(self, name: str, known: list[Contract]) -> Iterator[tuple[str | None, list[Contract]]]:
+    def _find_last_readable(self, name: str, known: list[Contract]) -> Iterator[tuple[str | None, list[Contract]]]:
         """The majors that the base lacks, from its last commit in which they could be read."""
         majors = {each.major for each in known if each.name == name}
         for state in self._history(self.base.commit, self.before).states(name):
@@ -126,14 +131,14 @@ class Review:
             earlier = (c for state in states for c in state.majors if c.major == old.major and c.status not in UNBOUND)
             pair.changes += against_earlier(old, new, earlier, mode)
             if self.history.is_cut and all(each.level != "breaking" for each in pair.changes):
-                raise shallow(f"whether {new.name} still fits its earlier versions")
+                raise shallow_clone_error(f"whether {new.name} still fits its earlier versions")
 
 
-def later(date: dt.date, days: int) -> dt.date:
+def add_days(date: dt.date, days: int) -> dt.date:
     return date + dt.timedelta(days=min(days, (dt.date.max - date).days))
 
 
-def shallow(what: str) -> CannotCheck:
+def shallow_clone_error(what: str) -> CannotCheck:
     return CannotCheck(f"this shallow clone cannot tell {what}. Run: {UNSHALLOW}")
 
 

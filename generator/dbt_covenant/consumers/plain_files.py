@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from dbt_covenant.contract.model import Consumer
-from dbt_covenant.project.files import normalised
+from dbt_covenant.project.files import normalise_path
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.queries import Query, read_query
 
 
 def find_plain_queries(project: Project, consumers: Sequence[Consumer]) -> list[Query]:
     """The files in the consumers' folder, and those outside dbt that a consumer names, each in its dialect."""
-    in_folder = project.patterns.glob([f"{normalised(project.settings.paths.consumers)}/*"])
+    in_folder = project.patterns.glob([f"{normalise_path(project.settings.paths.consumers)}/*"])
     dialects = dict.fromkeys(in_folder, project.dialect)
     for dialect, pattern in sorted({(each.dialect or "", pattern) for each in consumers for pattern in each.sql}):
         dialects |= dict.fromkeys(project.patterns.glob([pattern]), dialect or project.dialect)

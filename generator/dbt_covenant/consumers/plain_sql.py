@@ -3,7 +3,7 @@
 import re
 
 from dbt_covenant.markers import PARAMETER
-from dbt_covenant.project.sql_text import SqlText, substituted
+from dbt_covenant.project.sql_text import SqlText, substitute_matches
 
 _NOT_SQL = re.compile(
     r"""(?P<parameter>\{\{\s*[\w#][^{}\n]*\}\}|\$\{[^{}\n]+\}|%\(\w+\)s|(?<![:\w]):'\w+')
@@ -22,7 +22,7 @@ def is_template(source: str) -> bool:
 
 
 def plain_sql(source: str) -> SqlText:
-    return substituted(source, _NOT_SQL, _replacement)
+    return substitute_matches(source, _NOT_SQL, _replacement)
 
 
 def _replacement(match: re.Match[str]) -> str:

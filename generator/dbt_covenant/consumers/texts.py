@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from dbt_covenant.consumers.plain_sql import is_template, plain_sql
 from dbt_covenant.limits import MAX_CHARACTERS
 from dbt_covenant.project.jinja.macros import Macros
-from dbt_covenant.project.jinja.simple import simply_rendered
+from dbt_covenant.project.jinja.simple import render_simple_tags
 from dbt_covenant.project.queries import Query
 from dbt_covenant.project.sql_text import SqlText, Unrendered
 from dbt_covenant.sql.facts import Spot
@@ -39,7 +39,7 @@ class Texts:
             return Rendered(failure=Unrendered(fault, is_final=True))
         if query.kind == "file" and not is_template(query.source):
             return Rendered([plain_sql(query.source)])
-        if text := simply_rendered(query.source, self.macros.project.name):
+        if text := render_simple_tags(query.source, self.macros.project.name):
             return Rendered([text])
 
         from dbt_covenant.project.jinja.renderer import Rendering

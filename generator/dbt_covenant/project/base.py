@@ -20,7 +20,7 @@ UNSHALLOW = "git fetch --unshallow origin"
 
 
 class NoBase(Exception):
-    """There is nothing to compare with. `is_new` tells that there cannot be, as nothing is committed yet."""
+    """There is nothing to compare with. `is_new` means that the repository has no commit yet."""
 
     def __init__(self, reason: str, is_new: bool = False) -> None:
         super().__init__(reason)
@@ -41,7 +41,7 @@ class Base:
         folder = working.root.relative_to(self.repository.top).as_posix()
         files = GitFiles(self.repository, commit, folder)
         if working.is_dbt_project and files.read(DBT_PROJECT) is None:
-            files = self._moved(commit) or files
+            files = self._find_moved_project(commit) or files
         return self._project(files)
 
     def _project(self, files: GitFiles) -> Project:
@@ -57,7 +57,7 @@ class Base:
             return repaired
         return own
 
-    def _moved(self, commit: str) -> GitFiles | None:
+    def _find_moved_project(self, commit: str) -> GitFiles | None:
         for path in self.repository.tree(commit):
             if posixpath.basename(path) == DBT_PROJECT and not (self.repository.top / path).exists():
                 files = GitFiles(self.repository, commit, posixpath.dirname(path) or ".")
@@ -73,9 +73,9 @@ def find_base(project: Project, against: str | None) -> Base:
     repository = Repository(top)
     if not repository.commit_id("HEAD"):
         if against and repository.ask("for-each-ref", "--count=1"):
-            _named(repository, against)
+            _find_branch(repository, against)
         raise NoBase("nothing is committed yet", is_new=True)
-    name, tip = _named(repository, against) if against else _guessed(repository)
+    name, tip = _find_branch(repository, against) if against else _guess_branch(repository)
     # While a merge waits to be committed, the working tree already holds its changes.
     merging = filter(None, [repository.commit_id("MERGE_HEAD")])
     if commit := repository.ask("merge-base", tip, "HEAD", *merging):
@@ -85,13 +85,14 @@ def find_base(project: Project, against: str | None) -> Base:
     raise CannotCheck(f"{name} has no commit in common with this branch")
 
 
-def _named(repository: Repository, name: str, prefers_remote: bool = False) -> tuple[str, str]:
+def _find_branch(repository: Repository, name: str, prefers_remote: bool = False) -> tuple[str, str]:
     for each in (name, f"origin/{name}")[:: -1 if prefers_remote else 1]:
         if tip := repository.commit_id(each):
             return each, tip
     known = (repository.ask("for-each-ref", "--format=%(refname:short)") or "").split()
     branch = name.removeprefix("origin/")
-    fetch = f"git fetch {'--unshallow ' * repository.is_shallow}origin {branch}:refs/remotes/origin/{branch}"
+    option = "--unshallow " if repository.is_shallow else ""
+    fetch = f"git fetch {option}origin {branch}:refs/remotes/origin/{branch}"
     if not branch.replace("/", "").replace("-", "").replace(".", "").replace("_", "").isalnum():
         fetch = UNSHALLOW if repository.is_shallow else "git fetch"
     raise CannotCheck(
@@ -99,9 +100,9 @@ def _named(repository: Repository, name: str, prefers_remote: bool = False) -> t
     )
 
 
-def _guessed(repository: Repository) -> tuple[str, str]:
+def _guess_branch(repository: Repository) -> tuple[str, str]:
     if target := next(filter(None, map(os.environ.get, _TARGET_VARIABLES)), None):
-        return _named(repository, target.removeprefix("refs/heads/"), prefers_remote=True)
+        return _find_branch(repository, target.removeprefix("refs/heads/"), prefers_remote=True)
     listed = repository.ask("for-each-ref", "--format=%(refname:short) %(objectname) %(symref:short)") or ""
     refs = {words[0]: words[1:] for words in map(str.split, listed.splitlines())}
     default = (refs.get("origin/HEAD") or refs.get("origin") or [])[1:]

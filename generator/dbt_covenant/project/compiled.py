@@ -10,11 +10,11 @@ from typing import Any
 
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.project.dbt import run_dbt
-from dbt_covenant.project.files import Unreadable, normalised
+from dbt_covenant.project.files import Unreadable, normalise_path
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.queries import Query
 from dbt_covenant.project.root import DBT_PROJECT
-from dbt_covenant.project.sql_text import SqlText, relation_key, word
+from dbt_covenant.project.sql_text import SqlText, plain_name, relation_key
 
 _TIMEOUT = 600
 # dbt stops at the first model that fails, so each such model costs another start.
@@ -29,10 +29,10 @@ def current_sql(project: Project, queries: Sequence[Query]) -> dict[Query, SqlTe
         if file.stat().st_mtime >= (project.root / DBT_PROJECT).stat().st_mtime:
             manifest = json.loads(file.read_bytes())
             own = (macro for macro in manifest["macros"].values() if macro["package_name"] == project.name)
-            if all(_plain(each["macro_sql"]) in project.text(each["original_file_path"]) for each in own):
-                nodes = _nodes(manifest, project, queries)
+            if all(_normalise_text(each["macro_sql"]) in project.text(each["original_file_path"]) for each in own):
+                nodes = _match_nodes(manifest, project, queries)
                 return {
-                    query: _text(node["compiled_code"], node, manifest, query, project)
+                    query: _to_sql_text(node["compiled_code"], node, manifest, query, project)
                     for query, node in nodes.items()
                     if node.get("compiled_code") and _is_current(node, query)
                 }
@@ -65,36 +65,36 @@ def _compile(project: Project, queries: Sequence[Query], folder: Path, texts: di
         return str(error).rstrip(".")
     with suppress(OSError, ValueError):
         manifest = json.loads((folder / "manifest.json").read_bytes())
-        for query, node in _nodes(manifest, project, queries).items():
+        for query, node in _match_nodes(manifest, project, queries).items():
             written = folder / "compiled" / project.name / query.path
             if code := node.get("compiled_code") or (written.is_file() and written.read_text(encoding="utf-8")):
-                texts[query] = _text(code, node, manifest, query, project)
+                texts[query] = _to_sql_text(code, node, manifest, query, project)
     if not done.returncode:
         return "dbt did not compile it; it may be disabled for this target"
     lines = (re.sub(r"\x1b\[\d*m|^\S*\d\d:\d\d:\d\d\s+", "", line).strip() for line in done.stdout.splitlines())
     return "`dbt compile` says: " + " ".join(lines).rpartition("Encountered an error:")[2].strip()[:400]
 
 
-def _nodes(manifest: Any, project: Project, queries: Sequence[Query]) -> dict[Query, Any]:
+def _match_nodes(manifest: Any, project: Project, queries: Sequence[Query]) -> dict[Query, Any]:
     by_place = {}
     for node in manifest["nodes"].values():
         if node["package_name"] == project.name and node["resource_type"] in _KINDS:
-            name = word(node["name"]) if node["resource_type"] == "snapshot" else ""
-            by_place[normalised(node["original_file_path"]), name] = node
+            name = plain_name(node["name"]) if node["resource_type"] == "snapshot" else ""
+            by_place[normalise_path(node["original_file_path"]), name] = node
     found = {query: by_place.get((query.path, query.name if query.kind == "snapshot" else "")) for query in queries}
     return {query: node for query, node in found.items() if node}
 
 
 def _is_current(node: Any, query: Query) -> bool:
-    return _plain(node["raw_code"]).strip() == query.source.strip()
+    return _normalise_text(node["raw_code"]).strip() == query.source.strip()
 
 
-def _plain(text: str) -> str:
+def _normalise_text(text: str) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n")
 
 
-def _text(code: str, node: Any, manifest: Any, query: Query, project: Project) -> SqlText:
-    """With the same names for its tables as our own rendering gives them."""
+def _to_sql_text(code: str, node: Any, manifest: Any, query: Query, project: Project) -> SqlText:
+    """Compiled SQL, with its tables renamed to the markers that our own rendering gives them."""
     for cte in node.get("extra_ctes") or ():
         # An ephemeral model is analysed in its own file.
         if cte.get("sql"):
@@ -108,4 +108,4 @@ def _text(code: str, node: Any, manifest: Any, query: Query, project: Project) -
             continue
         relation = parent.get("relation_name") or f"__dbt__cte__{parent.get('alias') or parent['name']}"
         code = re.sub(rf"(?<!\w){re.escape(relation)}(?!\w)", ".".join(key), code)
-    return SqlText(_plain(code), query.source, None)
+    return SqlText(_normalise_text(code), query.source, None)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from dbt_covenant.markers import UNKNOWN_NAME
 from dbt_covenant.project.config_layers import HOOKS, Layer, merge_layers, project_layers, yaml_layers
-from dbt_covenant.project.dbt_yaml import Unrenderable, mapping, rendered
+from dbt_covenant.project.dbt_yaml import Unrenderable, mapping, render_jinja
 from dbt_covenant.project.jinja.config_calls import read_python_config, read_sql_config
 from dbt_covenant.project.nodes import Node, Nodes
 from dbt_covenant.project.profile import DbtTarget, profile_targets
@@ -104,7 +104,7 @@ class Configs:
         if not isinstance(value, str) or "{" not in value:
             return value
         if (key := (value, target["name"], sees_vars)) not in self._values:
-            self._values[key] = rendered(value, {"target": target}, self._project.vars if sees_vars else {})
+            self._values[key] = render_jinja(value, {"target": target}, self._project.vars if sees_vars else {})
         return self._values[key]
 
     @cached_property

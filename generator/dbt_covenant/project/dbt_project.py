@@ -9,10 +9,10 @@ from dbt_covenant.contract.dialects import dialect_named
 from dbt_covenant.contract.settings import Settings, read_settings
 from dbt_covenant.contract.text import Undecodable, decode
 from dbt_covenant.findings import CannotCheck, Finding
-from dbt_covenant.project.dbt_yaml import Unrenderable, load_mapping, mapping, rendered, rendered_if_possible
-from dbt_covenant.project.files import DiskFiles, Files, Unreadable, normalised
+from dbt_covenant.project.dbt_yaml import Unrenderable, load_mapping, mapping, render_if_possible, render_jinja
+from dbt_covenant.project.files import DiskFiles, Files, Unreadable, normalise_path
 from dbt_covenant.project.generated import is_generated
-from dbt_covenant.project.patterns import FilePatterns, matching
+from dbt_covenant.project.patterns import FilePatterns, match_files
 from dbt_covenant.project.profile import dbt_setting, default_target
 from dbt_covenant.project.root import DBT_PROJECT, SETTINGS
 
@@ -49,7 +49,7 @@ class DbtProject:
         return texts
 
     def glob(self, pattern: str) -> list[str]:
-        return matching(self.files, pattern)
+        return match_files(self.files, pattern)
 
     @cached_property
     def settings(self) -> Settings:
@@ -65,7 +65,7 @@ class DbtProject:
 
     @cached_property
     def contracts_dir(self) -> str:
-        return normalised(self.settings.paths.contracts)
+        return normalise_path(self.settings.paths.contracts)
 
     @cached_property
     def dialect(self) -> str:
@@ -85,7 +85,7 @@ class DbtProject:
 
     @cached_property
     def target(self) -> dict[str, str]:
-        profile = dbt_setting("PROFILE") or rendered_if_possible(self.config.get("profile", ""))
+        profile = dbt_setting("PROFILE") or render_if_possible(self.config.get("profile", ""))
         return default_target(self.root, str(profile))
 
     @cached_property
@@ -93,7 +93,7 @@ class DbtProject:
         """The vars that the project's own models see. One that only dbt can render, such as a `ref`, stays text."""
         written = mapping(self.config.get("vars"))
         visible = {**written, **mapping(written.get(self.name))}
-        return {name: rendered_if_possible(value, {"target": self.target}) for name, value in visible.items()}
+        return {name: render_if_possible(value, {"target": self.target}) for name, value in visible.items()}
 
     @cached_property
     def model_paths(self) -> list[str]:
@@ -121,19 +121,19 @@ class DbtProject:
 
     @cached_property
     def target_path(self) -> str:
-        return normalised(dbt_setting("TARGET_PATH") or str(self._value("target-path", "target")))
+        return normalise_path(dbt_setting("TARGET_PATH") or str(self._value("target-path", "target")))
 
     @cached_property
     def packages_path(self) -> str:
-        return normalised(str(self._value("packages-install-path", "dbt_packages")))
+        return normalise_path(str(self._value("packages-install-path", "dbt_packages")))
 
     @cached_property
     def published_dir(self) -> str:
-        return normalised(self.settings.paths.published or f"{next(iter(self.model_paths), 'models')}/published")
+        return normalise_path(self.settings.paths.published or f"{next(iter(self.model_paths), 'models')}/published")
 
     @cached_property
     def tests_dir(self) -> str:
-        return normalised(self.settings.paths.tests or f"{next(iter(self.test_paths), 'tests')}/published")
+        return normalise_path(self.settings.paths.tests or f"{next(iter(self.test_paths), 'tests')}/published")
 
     @cached_property
     def _settings(self) -> tuple[Settings, list[Finding]]:
@@ -155,7 +155,7 @@ class DbtProject:
 
     def _render(self, key: str, value: object) -> Any:
         try:
-            return rendered(value, {"target": self.target})
+            return render_jinja(value, {"target": self.target})
         except Unrenderable as error:
             raise CannotCheck(f"{DBT_PROJECT}: cannot work out `{key}`: {error}") from error
 
@@ -163,7 +163,7 @@ class DbtProject:
         paths = self._value(key, [default])
         if not isinstance(paths, list):
             raise CannotCheck(f'{DBT_PROJECT}: `{key}` must be a list of folders, such as ["{default}"]')
-        return [normalised(str(self._render(key, path))) for path in paths]
+        return [normalise_path(str(self._render(key, path))) for path in paths]
 
     @cached_property
     def _is_ignored(self) -> Callable[[str], bool]:

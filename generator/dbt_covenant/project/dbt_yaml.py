@@ -46,7 +46,9 @@ def entries(value: object) -> list[dict[str, Any]]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def rendered(value: Any, context: Mapping[str, object] | None = None, vars: Mapping[str, object] | None = None) -> Any:
+def render_jinja(
+    value: Any, context: Mapping[str, object] | None = None, vars: Mapping[str, object] | None = None
+) -> Any:
     """A value with its Jinja evaluated in a sandbox."""
     if not isinstance(value, str) or ("{{" not in value and "{%" not in value):
         return value
@@ -63,17 +65,17 @@ def rendered(value: Any, context: Mapping[str, object] | None = None, vars: Mapp
         )
     except Exception as error:  # A template can raise whatever Python can.
         raise Unrenderable(str(error)) from error
-    return _native(text) if any(name in value for name in typed) else text
+    return _parse_literal(text) if any(name in value for name in typed) else text
 
 
-def rendered_if_possible(value: Any, context: Mapping[str, object] | None = None) -> Any:
+def render_if_possible(value: Any, context: Mapping[str, object] | None = None) -> Any:
     try:
-        return rendered(value, context)
+        return render_jinja(value, context)
     except Unrenderable:
         return value
 
 
-def _native(text: str) -> Any:
+def _parse_literal(text: str) -> Any:
     try:
         return ast.literal_eval(text.strip())
     except (ValueError, SyntaxError):

@@ -38,7 +38,7 @@ def is_skipped(name: str) -> bool:
     return name.startswith((".", "#", "~")) or name.endswith(_BACKUP_ENDINGS)
 
 
-def normalised(path: str) -> str:
+def normalise_path(path: str) -> str:
     return posixpath.normpath(path.replace("\\", "/"))
 
 
@@ -64,7 +64,7 @@ class DiskFiles:
             raise Unreadable(path, error.strerror or str(error)) from error
 
     def walk(self, directory: str) -> list[str]:
-        return sorted(self._walk(normalised(directory), set()))
+        return sorted(self._walk(normalise_path(directory), set()))
 
     def _walk(self, directory: str, seen: set[str]) -> Iterator[str]:
         real = os.path.realpath(self.root / directory)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dbt_covenant.findings import CannotCheck
-from dbt_covenant.project.files import MAX_BYTES, Unreadable, is_skipped, normalised
+from dbt_covenant.project.files import MAX_BYTES, Unreadable, is_skipped, normalise_path
 
 _LINK = "120000"
 
@@ -106,7 +106,7 @@ class GitFiles:
         self.repository, self.commit, self.folder = repository, commit, folder
 
     def read(self, path: str) -> bytes | None:
-        whole = normalised(f"{self.folder}/{path}")
+        whole = normalise_path(f"{self.folder}/{path}")
         # As many links as Linux follows.
         for _ in range(40):
             if (entry := self._entry(whole)) is None:
@@ -116,24 +116,30 @@ class GitFiles:
                 raise Unreadable(path, f"git cannot give it, or it is too large, in commit {self.commit[:7]}")
             if entry[0] != _LINK:
                 return data
-            whole = normalised(posixpath.join(posixpath.dirname(whole), os.fsdecode(data)))
+            whole = normalise_path(posixpath.join(posixpath.dirname(whole), os.fsdecode(data)))
         return None
 
     def walk(self, directory: str) -> list[str]:
-        whole = normalised(f"{self.folder}/{directory}")
+        whole = normalise_path(f"{self.folder}/{directory}")
         if whole.startswith(".."):
             return []
-        tree = self._tree if not normalised(directory).startswith("..") else self.repository.tree(self.commit, whole)
+        tree = (
+            self._tree if not normalise_path(directory).startswith("..") else self.repository.tree(self.commit, whole)
+        )
         if tree.get(whole, ("",))[0] == _LINK:
             target = os.fsdecode(self.repository.blob(tree[whole][1]) or b"")
-            tree = self.repository.tree(self.commit, whole := self._linked(whole, target))
-            self._tree.update({normalised(f"{self.folder}/{directory}/{p[len(whole) :]}"): e for p, e in tree.items()})
+            tree = self.repository.tree(self.commit, whole := self._follow_link(whole, target))
+            self._tree.update(
+                {normalise_path(f"{self.folder}/{directory}/{p[len(whole) :]}"): e for p, e in tree.items()}
+            )
         start = "" if whole == "." else f"{whole}/"
         below = (path[len(start) :] for path in tree if path.startswith(start))
-        return sorted(normalised(f"{directory}/{path}") for path in below if not any(map(is_skipped, path.split("/"))))
+        return sorted(
+            normalise_path(f"{directory}/{path}") for path in below if not any(map(is_skipped, path.split("/")))
+        )
 
-    def _linked(self, link: str, target: str) -> str:
-        whole = normalised(posixpath.join(posixpath.dirname(link), target))
+    def _follow_link(self, link: str, target: str) -> str:
+        whole = normalise_path(posixpath.join(posixpath.dirname(link), target))
         if whole.startswith(("..", "/")):
             raise Unreadable(link, "it is a link to a folder outside the repository, which has no history here")
         return whole

@@ -7,7 +7,7 @@ from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.names import in_schema
 from dbt_covenant.markers import PACKAGE, REF, SOURCE, THIS
 from dbt_covenant.project.configs import Configs, NodeConfig
-from dbt_covenant.project.dbt_yaml import rendered_if_possible
+from dbt_covenant.project.dbt_yaml import render_if_possible
 from dbt_covenant.project.disabled import DisabledNodes
 from dbt_covenant.project.mentions import Mentions
 from dbt_covenant.project.nodes import Node, Nodes
@@ -15,7 +15,7 @@ from dbt_covenant.project.properties import NodeProperties, read_properties
 from dbt_covenant.project.published import PublishedNames
 from dbt_covenant.project.queries import Query, TableKey
 from dbt_covenant.project.relations import RelationName, Relations
-from dbt_covenant.project.sql_text import word
+from dbt_covenant.project.sql_text import plain_name
 
 
 class Graph:
@@ -94,7 +94,7 @@ class Graph:
             return key
         if schema and (source := self._contracted_sources.get(key)):
             return source
-        claimants = self.published.by_table_name.get(word(name), [])
+        claimants = self.published.by_table_name.get(plain_name(name), [])
         for claimed, contract in claimants:
             # A model in place is wherever dbt builds it, unless its contract names a schema.
             follows_dbt = (
@@ -103,7 +103,7 @@ class Graph:
             default_schema = self._project.target.get("schema", "main").lower()
             if in_schema(schema, contract.schema_) or (follows_dbt and schema == default_schema):
                 return claimed
-        return None if claimants else (REF, word(name))
+        return None if claimants else (REF, plain_name(name))
 
     def find_producer(self, key: TableKey) -> Query | None:
         """The model or snapshot that makes the rows of a table, however the table is named."""
@@ -122,8 +122,8 @@ class Graph:
         for node in self.nodes.sources if wanted else ():
             if node.key in wanted:
                 source, table = node.definition
-                schema = rendered_if_possible(source.get("schema", node.source_name), {"target": self._project.target})
-                name = rendered_if_possible(table.get("identifier", node.name))
+                schema = render_if_possible(source.get("schema", node.source_name), {"target": self._project.target})
+                name = render_if_possible(table.get("identifier", node.name))
                 found[str(schema).lower(), str(name).lower()] = node.key
         return found
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.text import Undecodable, decode
 from dbt_covenant.formats.reader import read_contracts
-from dbt_covenant.project.files import is_skipped, normalised
+from dbt_covenant.project.files import is_skipped, normalise_path
 from dbt_covenant.project.git import Commit, Repository
 
 
-class State(NamedTuple):
+class ContractState(NamedTuple):
     """The majors of one contract, from a commit on."""
 
     commit: Commit
@@ -31,7 +31,7 @@ class Since(NamedTuple):
 class History:
     def __init__(self, repository: Repository, tip: str, folder: str) -> None:
         """`folder` holds the contracts, and starts at the top of the repository."""
-        self.repository, self.tip, self.folder = repository, tip, normalised(folder)
+        self.repository, self.tip, self.folder = repository, tip, normalise_path(folder)
         self._texts: dict[str, tuple[bytes, str]] = {}
         self._followed: dict[tuple[str, ...], list[tuple[Commit, frozenset[str]]]] = {}
 
@@ -39,16 +39,16 @@ class History:
     def is_cut(self) -> bool:
         return self.repository.is_shallow and bool(self._steps) and self.repository.is_cut_at(self._steps[-1][0].id)
 
-    def states(self, name: str, mentioning: str = "") -> Iterator[State]:
+    def states(self, name: str, mentioning: str = "") -> Iterator[ContractState]:
         """Newest first. With `mentioning`, only files that hold that word are read."""
         for commit, blobs in self._follow(*filter(None, (name, mentioning))):
             read = [read_contracts("", self._text(blob)[0]) for blob in sorted(blobs)]
             majors = [contract for contracts, _ in read for contract in contracts if contract.name == name]
             faults = (fault for _, faults in read for fault in faults if fault.severity == "error")
-            yield State(commit, majors, any(fault.contract in (name, None) for fault in faults))
+            yield ContractState(commit, majors, any(fault.contract in (name, None) for fault in faults))
 
     def since(self, name: str, holds: Callable[[list[Contract]], bool]) -> Since | None:
-        """The first commit from which something has been true of a contract's majors without a break."""
+        """The date since which `holds` has been true of a contract's majors in every commit."""
         first = None
         for state in self.states(name):
             if holds(state.majors):

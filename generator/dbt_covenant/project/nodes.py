@@ -10,13 +10,13 @@ from typing import Any, Literal
 
 from dbt_covenant.markers import REF
 from dbt_covenant.project.dbt_project import DbtProject
-from dbt_covenant.project.dbt_yaml import entries, rendered_if_possible
+from dbt_covenant.project.dbt_yaml import entries, render_if_possible
 from dbt_covenant.project.files import TooLarge
 from dbt_covenant.project.jinja.macros import Macros
 from dbt_covenant.project.mentions import MentionFinder
 from dbt_covenant.project.property_files import PropertyFiles
 from dbt_covenant.project.queries import Query, QueryKind, TableKey, read_query
-from dbt_covenant.project.sql_text import relation_key, word
+from dbt_covenant.project.sql_text import plain_name, relation_key
 
 NodeKind = Literal["model", "seed", "snapshot", "analysis", "source"]
 
@@ -81,9 +81,9 @@ class Nodes:
     def sources(self) -> list[Node]:
         found = []
         for path, source in self.yaml.entries("sources"):
-            source_name = str(rendered_if_possible(source["name"]))
+            source_name = str(render_if_possible(source["name"]))
             for table in entries(source.get("tables")):
-                name = str(rendered_if_possible(table.get("name")))
+                name = str(render_if_possible(table.get("name")))
                 fqn = (*self._folders(path), source_name, name)
                 found.append(Node("source", name, path, fqn, source_name=source_name, definition=(source, table)))
         return found
@@ -105,10 +105,10 @@ class Nodes:
         """The nodes that a `ref` may mean, likeliest first. dbt lets several share a name if only one is enabled."""
         found: dict[TableKey, list[Node]] = {}
         keyed = [(node.key, node) for node in self.seeds]
-        keyed += [((REF, word(_stem(node.path))), node) for node in self.models]
+        keyed += [((REF, plain_name(_stem(node.path))), node) for node in self.models]
         keyed += [(node.key, node) for node in self.snapshots]
         keyed += [(node.key, node) for node in self.models if node.version is not None]
-        keyed += [((REF, word(node.name)), node) for node in self.models if node.is_latest]
+        keyed += [((REF, plain_name(node.name)), node) for node in self.models if node.is_latest]
         for key, node in reversed(keyed):
             found.setdefault(key, []).append(node)
         return found
@@ -122,7 +122,7 @@ class Nodes:
         if node.kind in ("model", "analysis") and node not in self._queries:
             is_python = node.path.lower().endswith(".py")
             kind: QueryKind = "analysis" if node.kind == "analysis" else "python" if is_python else "model"
-            name = word(_stem(node.path)) if node.kind == "model" else ""
+            name = plain_name(_stem(node.path)) if node.kind == "model" else ""
             self._queries[node] = read_query(self.project, node.path, kind, name, self.project.dialect)
         return self._queries.get(node)
 
@@ -170,14 +170,14 @@ class Nodes:
                 # Blanks keep the block where it stands in the file.
                 source = re.sub(r".", " ", text[: block.start(2)]) + block[2]
                 node = Node("snapshot", block[1], path, (*self._folders(path), _stem(path), block[1]))
-                yield node, Query(path, "snapshot", word(node.name), project.dialect, source)
+                yield node, Query(path, "snapshot", plain_name(node.name), project.dialect, source)
 
     def _find_snapshot_entries(self) -> Iterator[tuple[Node, Query]]:
         for path, entry in self.yaml.entries("snapshots", "relation"):
             lines_above = self.yaml.texts[path].partition(str(entry["relation"]))[0].count("\n")
             source = "\n" * lines_above + f"select * from {{{{ {entry['relation']} }}}}"
             node = Node("snapshot", str(entry["name"]), path, (*self._folders(path), str(entry["name"])))
-            yield node, Query(path, "snapshot", word(node.name), self.project.dialect, source)
+            yield node, Query(path, "snapshot", plain_name(node.name), self.project.dialect, source)
 
 
 def _as_version(file: Node, model: dict[str, Any], entry: dict[str, Any], is_latest: bool) -> Node:

@@ -28,7 +28,7 @@ def with_local_package(path: str, data: bytes, folder: str) -> bytes:
     before = load_mapping(path, data)
     listed = before.get("packages") or []
     text = decode(data)
-    edited = _inserted(text if text.endswith("\n") or not text else text + "\n", f"local: {folder}")
+    edited = _insert_entry(text if text.endswith("\n") or not text else text + "\n", f"local: {folder}")
     try:
         is_right = load_mapping(path, edited.encode()) == {**before, "packages": [*listed, {"local": folder}]}
     except (CannotCheck, TypeError):
@@ -39,21 +39,21 @@ def with_local_package(path: str, data: bytes, folder: str) -> bytes:
     return mark + edited.replace("\n", "\r\n" if b"\r\n" in data else "\n").encode()
 
 
-def _inserted(text: str, entry: str) -> str:
+def _insert_entry(text: str, entry: str) -> str:
     root = yaml.compose(text, Loader=yaml.SafeLoader)
     pairs = root.value if isinstance(root, yaml.MappingNode) else []
     in_flow = isinstance(root, yaml.MappingNode) and root.flow_style
     key, value = next(((key, value) for key, value in pairs if key.value == "packages"), (None, None))
     if key is None or value is None:
         if root and in_flow:
-            return _spliced(text, root.start_mark.index + 1, f"packages: [{{{entry}}}]" + (", " if pairs else ""))
+            return _splice_text(text, root.start_mark.index + 1, f"packages: [{{{entry}}}]" + (", " if pairs else ""))
         return f"{text}packages:\n  - {entry}\n"
     if isinstance(value, yaml.SequenceNode) and value.value:
         end = _end(value.value[-1])
         if value.flow_style:
-            return _spliced(text, end, f", {{{entry}}}")
+            return _splice_text(text, end, f", {{{entry}}}")
         dash = re.compile(r"^ *- *", re.MULTILINE).search(text, key.end_mark.index)
-        return _spliced(text, text.index("\n", end - 1) + 1, f"{dash[0].rstrip() if dash else '-'} {entry}\n")
+        return _splice_text(text, text.index("\n", end - 1) + 1, f"{dash[0].rstrip() if dash else '-'} {entry}\n")
     head, tail = text[: value.start_mark.index].rstrip(" "), text[value.end_mark.index :]
     if in_flow:
         return f"{head} [{{{entry}}}]{tail}"
@@ -61,11 +61,11 @@ def _inserted(text: str, entry: str) -> str:
 
 
 def _end(node: yaml.Node) -> int:
-    """Where a node's own text ends. The mark of a block also covers the comments after it."""
+    """Where a node's own text ends. PyYAML's end mark of a block lies after the comments that follow it."""
     if isinstance(node, yaml.CollectionNode) and not node.flow_style:
         return _end(node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1])
     return int(node.end_mark.index)
 
 
-def _spliced(text: str, index: int, addition: str) -> str:
+def _splice_text(text: str, index: int, addition: str) -> str:
     return text[:index] + addition + text[index:]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
-from dbt_covenant.project.files import Files, normalised
+from dbt_covenant.project.files import Files, normalise_path
 
 
 class FilePatterns:
@@ -24,13 +24,13 @@ class FilePatterns:
 
     def _match(self, pattern: str) -> dict[str, None]:
         if pattern not in self._matches:
-            self._matches[pattern] = dict.fromkeys(matching(self._files, pattern))
+            self._matches[pattern] = dict.fromkeys(match_files(self._files, pattern))
         return self._matches[pattern]
 
 
-def matching(files: Files, pattern: str) -> list[str]:
+def match_files(files: Files, pattern: str) -> list[str]:
     """The files that a pattern names. `**` crosses folders, and a folder stands for the SQL files below it."""
-    pattern = normalised(pattern)
+    pattern = normalise_path(pattern)
     if pattern.startswith("/") or re.match(r"[A-Za-z]:/", pattern):
         return []
     if files.read(pattern) is not None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.markers import UNKNOWN_NAME
-from dbt_covenant.project.dbt_yaml import load_mapping, mapping, rendered_if_possible
+from dbt_covenant.project.dbt_yaml import load_mapping, mapping, render_if_possible
 from dbt_covenant.project.files import DiskFiles
 
 # What Jinja knows as `target`.
@@ -26,9 +26,9 @@ def default_target(root: Path, profile_name: str) -> dict[str, str]:
     """What Jinja knows as `target`, as far as the profile can be found."""
     target = {"profile_name": profile_name, "name": "default"}
     profile = mapping(_profiles(root).get(profile_name))
-    name = dbt_setting("TARGET") or str(rendered_if_possible(profile.get("target", "default")))
+    name = dbt_setting("TARGET") or str(render_if_possible(profile.get("target", "default")))
     output = mapping(mapping(profile.get("outputs")).get(name))
-    known = {key: str(rendered_if_possible(output[key])) for key in ("type", "schema", "database") if key in output}
+    known = {key: str(render_if_possible(output[key])) for key in ("type", "schema", "database") if key in output}
     return {**target, **known, "name": name}
 
 
@@ -43,7 +43,7 @@ def profile_targets(root: Path, profile_name: str) -> dict[str, DbtTarget]:
 
 def _read_place(output: dict[str, Any]) -> dict[str, str]:
     def read(*keys: str) -> str | None:
-        value = next((str(rendered_if_possible(output[key])) for key in keys if key in output), None)
+        value = next((str(render_if_possible(output[key])) for key in keys if key in output), None)
         return UNKNOWN_NAME if value and ("{{" in value or "{%" in value) else value
 
     adapter, defaults = read("type"), {}

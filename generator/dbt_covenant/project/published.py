@@ -7,7 +7,7 @@ from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.names import current_majors
 from dbt_covenant.markers import REF
 from dbt_covenant.project.queries import TableKey
-from dbt_covenant.project.sql_text import relation_key, word
+from dbt_covenant.project.sql_text import plain_name, relation_key
 
 
 class PublishedNames:
@@ -33,7 +33,7 @@ class PublishedNames:
                 self.by_key.setdefault(key, contract)
                 continue
             for name in (contract.model, contract.versioned_model, f"{contract.model}__current"):
-                self.by_key.setdefault((REF, word(name)), contract)
+                self.by_key.setdefault((REF, plain_name(name)), contract)
             if key and contract.is_built:
                 self.by_upstream.setdefault(key, []).append(contract)
 
@@ -47,6 +47,6 @@ class PublishedNames:
         found: dict[str, list[tuple[TableKey, Contract]]] = {}
         for key, contract in self.by_key.items():
             aliases = (contract.model, contract.versioned_model) if contract.publish == "in_place" else ()
-            for name in {key[1], *map(word, aliases)}:
+            for name in {key[1], *map(plain_name, aliases)}:
                 found.setdefault(name, []).append((key, contract))
         return found

@@ -11,7 +11,7 @@ from dbt_covenant.markers import PACKAGE, REF, SOURCE
 
 
 class Span(NamedTuple):
-    """From `start` on, the SQL comes from `origin` in the file: letter for letter, or as what a tag there made."""
+    """A stretch of SQL from `start` on. It is copied from `origin` in the file, or was made by the tag there."""
 
     start: int
     origin: int
@@ -32,7 +32,7 @@ class SqlText:
         if self.spans is None:
             return self._locate_compiled(offset)
         span = self.spans[max(bisect_right(self.spans, offset, key=lambda span: span.start) - 1, 0)]
-        origin = span.origin + (offset - span.start) * span.is_literal
+        origin = span.origin + offset - span.start if span.is_literal else span.origin
         line = bisect_right(self._line_starts, origin)
         return line, origin - self._line_starts[line - 1] + 1, 0
 
@@ -49,7 +49,7 @@ class SqlText:
 
 
 class Unrendered(Exception):
-    """Why a file gives no SQL. dbt may do better, unless the file is past a limit."""
+    """Why a file gives no SQL. `is_final` means that asking dbt to compile it would not help."""
 
     def __init__(self, reason: str, line: int = 1, is_final: bool = False) -> None:
         super().__init__(reason)
@@ -60,7 +60,7 @@ def line_starts(text: str) -> list[int]:
     return [0, *(match.end() for match in re.finditer("\n", text))]
 
 
-def substituted(source: str, pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str]) -> SqlText:
+def substitute_matches(source: str, pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str]) -> SqlText:
     parts, spans, length, done = [], [Span(0, 0, True)], 0, 0
     for match in pattern.finditer(source):
         made = replace(match)
@@ -74,13 +74,13 @@ def substituted(source: str, pattern: re.Pattern[str], replace: Callable[[re.Mat
 
 def relation_key(function: str, names: Sequence[str], version: object, project: str) -> tuple[str, str]:
     """The schema and name that stand for a `ref` or a `source` in rendered SQL."""
-    name = word(names[-1] if version is None else f"{names[-1]}_v{version}")
+    name = plain_name(names[-1] if version is None else f"{names[-1]}_v{version}")
     if function == "source":
-        return SOURCE + word(names[0]), name
-    return REF if len(names) == 1 or names[0] == project else PACKAGE + word(names[0]), name
+        return SOURCE + plain_name(names[0]), name
+    return REF if len(names) == 1 or names[0] == project else PACKAGE + plain_name(names[0]), name
 
 
-def word(name: str) -> str:
+def plain_name(name: str) -> str:
     """A name in a form that needs no quotes in any dialect."""
     plain = re.sub(r"\W", "_", name.lower())
     return f"_{plain}" if plain[:1].isdigit() else plain

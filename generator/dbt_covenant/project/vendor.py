@@ -6,9 +6,9 @@ from typing import Literal
 
 import dbt_covenant
 from dbt_covenant.findings import CannotCheck
-from dbt_covenant.project.dbt_yaml import load_mapping, rendered_if_possible
-from dbt_covenant.project.files import DiskFiles, normalised
-from dbt_covenant.project.generated import Plan, is_generated, plan
+from dbt_covenant.project.dbt_yaml import load_mapping, render_if_possible
+from dbt_covenant.project.files import DiskFiles, normalise_path
+from dbt_covenant.project.generated import FilePlan, is_generated, plan
 from dbt_covenant.project.packages import listed_packages
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.root import DBT_PROJECT
@@ -36,7 +36,7 @@ def installation(project: Project) -> Literal["copy", "elsewhere"] | None:
         return "elsewhere"
     for entry in listed_packages(project.files):
         if "local" in entry:
-            folder = normalised(str(rendered_if_possible(entry["local"])))
+            folder = normalise_path(str(render_if_possible(entry["local"])))
             if folder == VENDOR_DIR:
                 return "copy"
             if _is_the_package(project, folder):
@@ -50,7 +50,7 @@ def installation(project: Project) -> Literal["copy", "elsewhere"] | None:
     return "elsewhere" if is_remote and not is_copy and _is_the_package(project, installed) else None
 
 
-def plan_copy(project: Project) -> Plan:
+def plan_copy(project: Project) -> FilePlan:
     """What it takes for the project's copy to match this version of the command."""
     bodies = {f"{VENDOR_DIR}/{path}": body for path, body in package_files().items()}
     return plan(project.root, bodies, [VENDOR_DIR], "Do not edit; `contracts init` updates it.")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dbt_covenant.analysis.changes.pairs import Pair
 from dbt_covenant.analysis.readers import Reader
-from dbt_covenant.analysis.review import Review, later
+from dbt_covenant.analysis.review import Review, add_days
 from dbt_covenant.rules.change.notices import find_affected_readers, find_notice_end
 from dbt_covenant.rules.change.wording import describe_change
 from dbt_covenant.rules.consumer.wording import list_values
@@ -76,7 +76,7 @@ def _list_items(review: Review, pair: Pair) -> Iterator[_AnnouncedChange]:
         what = notice.summary or f"{subject} will change."
         what += f" Values: {list_values(notice.values)}." if notice.values else ""
         readers = review.readers.of(pair, [notice.field] if notice.field else [])
-        date = max(notice.effective, later(today, policy.notice_days))
+        date = max(notice.effective, add_days(today, policy.notice_days))
         yield _AnnouncedChange(what, f"be ready for the change to {subject}", readers, date, "makes the change")
     for change in pair.changes:
         field = new.field(change.field) if new and change.field else None
@@ -85,7 +85,7 @@ def _list_items(review: Review, pair: Pair) -> Iterator[_AnnouncedChange]:
                 subject = f"`{field.name}`" if field else old.versioned_model
                 successor = field.deprecated.replaced_by if field and field.deprecated else None
                 action = f"move from {subject} to `{successor}`" if successor else f"stop reading {subject}"
-                date = max(sunset, later(today, policy.breaking_days)) if "deprecated" in change.name else sunset
+                date = max(sunset, add_days(today, policy.breaking_days)) if "deprecated" in change.name else sunset
                 what = f"{subject} is deprecated, and can go from {date}."
                 yield _AnnouncedChange(
                     what, action, find_affected_readers(review, pair, change), date, f"removes {subject}"
@@ -93,7 +93,7 @@ def _list_items(review: Review, pair: Pair) -> Iterator[_AnnouncedChange]:
         elif change.level != "safe":
             readers, date = find_affected_readers(review, pair, change), today
             if readers and change.level == "notice":
-                date = find_notice_end(review, pair, change) or later(today, policy.notice_days)
+                date = find_notice_end(review, pair, change) or add_days(today, policy.notice_days)
             action = (
                 f"handle {list_values(change.values)}"
                 if change.name == "enum-value-added"

@@ -70,7 +70,9 @@ def _write_files(project: Project, linted: CommandResult) -> CommandResult:
     )
 
 
-def _plan_files(project: Project, linted: CommandResult, check: bool) -> tuple[CommandResult, generated.Plan | None]:
+def _plan_files(
+    project: Project, linted: CommandResult, check: bool
+) -> tuple[CommandResult, generated.FilePlan | None]:
     """The findings that writing and `--check` share. There is no plan if the contracts have a fault that stops it."""
     result = CommandResult(data={"files": [], "not_built": []})
     result.findings += [finding for finding in linted.findings if find_rule(finding.rule).stops_generate]
@@ -128,7 +130,7 @@ def _list_wanted_upstreams(project: Project) -> Iterator[tuple[Contract, Upstrea
             yield contract, Upstream("ref", (upstream.name,))
 
 
-def _gather_context(project: Project, planned: generated.Plan, check: bool) -> GenerationContext:
+def _gather_context(project: Project, planned: generated.FilePlan, check: bool) -> GenerationContext:
     wanted, known = list(_list_wanted_upstreams(project)), own_upstreams(project)
     # Reading the installed packages is slow, so it waits until the project itself lacks a name.
     if any(upstream not in known for _, upstream in wanted):
@@ -167,11 +169,11 @@ def _suggest_next_step(project: Project, result: CommandResult) -> str:
     return f"Run {'' if is_installed else '`dbt deps` and '}`dbt build`, and commit the generated files."
 
 
-def _list_changes(planned: generated.Plan) -> list[dict[str, str]]:
+def _list_changes(planned: generated.FilePlan) -> list[dict[str, str]]:
     return [{"file": change.path, "action": change.action} for change in planned.changes]
 
 
-def _diff_file(change: generated.Change) -> Iterator[str]:
+def _diff_file(change: generated.FileChange) -> Iterator[str]:
     old, new = ((data or b"").decode(errors="replace").split("\n") for data in (change.old, change.new))
     lines = difflib.unified_diff(
         old if old[-1] else old[:-1],

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from dbt_covenant.analysis.catalog import dataset_of
-from dbt_covenant.analysis.impact import Dependent, declared, dependents, unread_fields
+from dbt_covenant.analysis.impact import Dependent, find_declared_consumers, find_dependents, unread_fields
 from dbt_covenant.analysis.scan import Scan
 from dbt_covenant.contract.model import Consumer, Contract
 from dbt_covenant.contract.suggestions import did_you_mean
@@ -32,7 +32,7 @@ def trace_impact(workspace: Workspace, subject: str) -> CommandResult:
     require_contracts_dir(project)
     majors, name = _find_subject(project, subject)
     scan = workspace.scanner.scan(project.contracts)
-    found = dependents(scan, majors, name)
+    found = find_dependents(scan, majors, name)
     title = majors[0].name + (f".{name}" if name else "")
     root = _TreeNode(f"{title}, owned by {majors[-1].owner}")
     nodes: dict[Query | None, _TreeNode] = {None: root}
@@ -44,7 +44,7 @@ def trace_impact(workspace: Workspace, subject: str) -> CommandResult:
         nodes[each.via].children.append(nodes[each.query])
         consumers |= own
         listed.append(_describe_dependent(each, [*own]))
-    for consumer in (each for contract in majors for each in declared(scan, contract, name)):
+    for consumer in (each for contract in majors for each in find_declared_consumers(scan, contract, name)):
         if consumers.setdefault(consumer.name, consumer) is consumer and not _has_files(consumer, listed):
             word = "shows no SQL, so it may read anything" if consumer.reads is None else "by its own `reads`"
             root.children.append(_TreeNode(f"consumer {consumer.name}: {word}"))

@@ -18,7 +18,7 @@ def init_project(workspace: Workspace) -> CommandResult:
     project = workspace.project
     require_dbt_project(project)
     how = vendor.installation(project)
-    copy = generated.Plan((), (), {}, ()) if how == "elsewhere" else vendor.plan_copy(project)
+    copy = generated.FilePlan((), (), {}, ()) if how == "elsewhere" else vendor.plan_copy(project)
     faults = check_conflicts(
         GenerationContext(copy.conflicts, "Move your version to the project's own macros/ folder.")
     )
@@ -27,7 +27,7 @@ def init_project(workspace: Workspace) -> CommandResult:
         return result + CommandResult(summary=["Nothing was written."])
 
     own = _plan_own_files(project, list_the_copy=how is None)
-    changes = [generated.Change(path, project.files.read(path), content) for path, (content, _) in own.items()]
+    changes = [generated.FileChange(path, project.files.read(path), content) for path, (content, _) in own.items()]
     # Write to the real path, so that a packages.yml which is a symbolic link stays one.
     generated.apply(project.root, copy, {os.path.realpath(project.root / path): own[path][0] for path in own})
 

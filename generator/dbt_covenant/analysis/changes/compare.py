@@ -8,7 +8,7 @@ from typing import TypeVar
 from dbt_covenant.analysis.changes.fields import field_changes, renames
 from dbt_covenant.analysis.changes.keys import LOOSER, OTHER, TIGHTER, differences
 from dbt_covenant.analysis.changes.kinds import Change, change
-from dbt_covenant.analysis.changes.payloads import regraded
+from dbt_covenant.analysis.changes.payloads import regrade_changes
 from dbt_covenant.contract.expressions import names_read
 from dbt_covenant.contract.model import Contract, Delivery, Part, Policy, RowRule
 from dbt_covenant.contract.settings import Settings
@@ -29,7 +29,7 @@ def compare(old: Contract, new: Contract, settings: Settings, prohibited: tuple[
         *_rule_changes(old, new, renamed),
     ]
     mode = settings.policy_for(old).compatibility
-    return [*regraded(changes, old, new, mode)] if old.kind == new.kind != "table" else changes
+    return [*regrade_changes(changes, old, new, mode)] if old.kind == new.kind != "table" else changes
 
 
 def _contract_changes(old: Contract, new: Contract, settings: Settings) -> Iterator[Change]:
@@ -39,7 +39,7 @@ def _contract_changes(old: Contract, new: Contract, settings: Settings) -> Itera
     if old.model != new.model:
         yield change("model-changed", "model", path=("model",), old=old.model, new=new.model)
     if old.publish != new.publish and old.from_ and new.from_:
-        yield change(_publishing(old, new), "publish", path=("publish",), old=old.publish, new=new.publish)
+        yield change(_name_publish_change(old, new), "publish", path=("publish",), old=old.publish, new=new.publish)
     for key in ("freshness", "volume"):
         yield from differences(getattr(old, key), getattr(new, key), key, (key,))
     if old.freshness and new.freshness:
@@ -52,7 +52,7 @@ def _contract_changes(old: Contract, new: Contract, settings: Settings) -> Itera
     yield from differences(before, after, "policy", ("policy",))
 
 
-def _publishing(old: Contract, new: Contract) -> str:
+def _name_publish_change(old: Contract, new: Contract) -> str:
     if new.publish == "in_place" and new.from_ and (new.from_.function, new.from_.name) != ("ref", old.model):
         return "view-removed"
     if "gated" in (old.publish, new.publish):
@@ -61,20 +61,22 @@ def _publishing(old: Contract, new: Contract) -> str:
 
 
 def _with_names(contract: Contract, renamed: dict[str, str]) -> Contract:
-    """With the new names of its fields wherever other keys refer to them, so that a rename is one change."""
+    """The contract with the new field names in the keys that refer to fields, so that a rename is one change."""
 
-    def updated(part: _P, *keys: str) -> _P:
+    def rename_keys(part: _P, *keys: str) -> _P:
         values = {key: getattr(part, key) for key in keys}
         return part.model_copy(update={key: names(value) for key, value in values.items()})
 
     def names(value: object) -> object:
         if isinstance(value, Part):
-            return updated(value, *({"field", "lag", "since", "idempotency_key"} & type(value).model_fields.keys()))
+            return rename_keys(value, *({"field", "lag", "since", "idempotency_key"} & type(value).model_fields.keys()))
         if isinstance(value, str):
             return renamed.get(value, value)
         return tuple(map(names, value)) if isinstance(value, tuple) else value
 
-    return updated(contract, "grain", "definition_field", "freshness", "volume", "delivery") if renamed else contract
+    return (
+        rename_keys(contract, "grain", "definition_field", "freshness", "volume", "delivery") if renamed else contract
+    )
 
 
 def _rule_changes(old: Contract, new: Contract, renamed: dict[str, str]) -> Iterator[Change]:
@@ -93,15 +95,21 @@ def _rule_changes(old: Contract, new: Contract, renamed: dict[str, str]) -> Iter
         (test, rows), (new_test, new_rows) = _condition(before, lowered), _condition(after, {})
         if (test, rows) != (new_test, new_rows):
             name = OTHER if test != new_test or (rows and new_rows) else TIGHTER if rows else LOOSER
-            yield change(name, label, path=path, old=_said(before), new=_said(after), concerns=concerns)
+            yield change(
+                name, label, path=path, old=_describe_rule(before), new=_describe_rule(after), concerns=concerns
+            )
     for before in left.values():
         yield change(
-            LOOSER, f"rules.{before.name}", path=("rules",), old=_said(before), concerns=_fields_in(before, old)
+            LOOSER,
+            f"rules.{before.name}",
+            path=("rules",),
+            old=_describe_rule(before),
+            concerns=_fields_in(before, old),
         )
 
 
 def _condition(rule: RowRule, renamed: dict[str, str]) -> tuple[list[str], list[str]]:
-    """Without spacing and letter case."""
+    """The tokens of a rule's `assert` and `where`, without spacing and letter case."""
     test, rows = (
         [word if word[0] == "'" else renamed.get(word.lower(), word.lower()) for word in _SQL_TOKEN.findall(sql)]
         for sql in (rule.assert_, rule.where or "")
@@ -109,7 +117,7 @@ def _condition(rule: RowRule, renamed: dict[str, str]) -> tuple[list[str], list[
     return test, rows
 
 
-def _said(rule: RowRule) -> str:
+def _describe_rule(rule: RowRule) -> str:
     return rule.assert_ + (f" where {rule.where}" if rule.where else "")
 
 

@@ -11,7 +11,7 @@ from dbt_covenant.contract.model import Contract, Field, KeyPath
 
 
 def renames(old: Contract, new: Contract) -> dict[str, str]:
-    """The new name of each field that was renamed. One that was deprecated was meant to go."""
+    """The new name of each field that was renamed. A deprecated field that disappears was removed, not renamed."""
     olds, news = ({field.name: field for field in contract.fields} for contract in (old, new))
     gone = [field for field in old.fields if field.name not in news and not field.deprecated]
     come = [field for field in new.fields if field.name not in olds]
@@ -45,7 +45,11 @@ def field_changes(old: Contract, new: Contract, renamed: dict[str, str], banned:
             # Members follow their field's severity.
             if each.path[-1] == "severity" and len(each.path) > 3 and before.severity != after.severity:
                 continue
-            if each.name == "meaning-changed" and after.meaning and after.name.lower() in logged(old, new, "reworded"):
+            if (
+                each.name == "meaning-changed"
+                and after.meaning
+                and after.name.lower() in find_logged_fields(old, new, "reworded")
+            ):
                 yield replace(each, name="wording-changed", level="safe", reason="the changelog says it is reworded")
             elif each.values and before.name.lower() == (old.definition_field or "").lower():
                 yield replace(each, name="definition-changed", level="breaking")
@@ -56,7 +60,7 @@ def field_changes(old: Contract, new: Contract, renamed: dict[str, str], banned:
         yield replace(removal, level="safe", reason="it is prohibited") if before.name.lower() in banned else removal
 
 
-def logged(old: Contract, new: Contract, key: str) -> set[str]:
+def find_logged_fields(old: Contract, new: Contract, key: str) -> set[str]:
     """The fields that the changelog newly lists under a key, in lower case."""
     before, after = (
         {(entry.version, name.lower()) for entry in contract.changelog for name in getattr(entry, key)}

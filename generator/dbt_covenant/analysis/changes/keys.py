@@ -32,12 +32,12 @@ def _always(name: str) -> Judge:
     return lambda old, new: name
 
 
-def _unordered(name: str) -> Judge:
+def _judge_as_set(name: str) -> Judge:
     return lambda old, new: None if sorted(map(_plain, old)) == sorted(map(_plain, new)) else name
 
 
 def _plain(value: object) -> str:
-    """Without the order of its lists."""
+    """A value as text that does not depend on the order of its lists."""
     if isinstance(value, Part | dict):
         return repr(sorted((key, _plain(each)) for key, each in dict(value).items()))
     return repr(sorted(map(_plain, value)) if type(value) is tuple else value)
@@ -50,7 +50,7 @@ def _promise(is_stricter: Callable[[Any, Any], bool] = lambda new, old: False) -
         try:
             return TIGHTER if is_stricter(new, old) else LOOSER if is_stricter(old, new) else OTHER
         except TypeError:
-            # The bounds are of two types, as the field is.
+            # The field's type changed, so the old and the new bound cannot be compared.
             return OTHER
 
     return judge
@@ -104,7 +104,7 @@ JUDGES: Mapping[type[Part], Mapping[str, Judge]] = {
         **dict.fromkeys(("name", "version", "fields", "rules", "publish_", "model_", "policy"), APART),
         **dict.fromkeys(("calendar", "freshness", "volume", "delivery"), APART),
         **dict.fromkeys(("description", "migration"), _WORDING),
-        **dict.fromkeys(("changelog", "examples", "limitations", "exceptions"), _unordered("wording-changed")),
+        **dict.fromkeys(("changelog", "examples", "limitations", "exceptions"), _judge_as_set("wording-changed")),
         "kind": _always("kind-changed"),
         "status": _status,
         "sunset": _always("sunset-changed"),
@@ -114,9 +114,9 @@ JUDGES: Mapping[type[Part], Mapping[str, Judge]] = {
         "grain": _grain,
         "definition_field": _always("definition-changed"),
         "prohibited": _MORE,
-        "consumers": _unordered("consumers-changed"),
-        "producer_sql": _unordered("owner-changed"),
-        "notices": _unordered("notices-changed"),
+        "consumers": _judge_as_set("consumers-changed"),
+        "producer_sql": _judge_as_set("owner-changed"),
+        "notices": _judge_as_set("notices-changed"),
         "retention": _EXACT,
     },
     Field: {

@@ -1,4 +1,4 @@
-"""Each major on the base with what it has become."""
+"""Pairs each major on the base with its state in the working tree."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,7 +8,7 @@ from dbt_covenant.analysis.changes.kinds import Change, change
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.settings import Settings
 
-# What these promise can change at any time.
+# A contract with one of these statuses binds nobody, so it may change at any time.
 UNBOUND = ("draft", "candidate", "retired")
 
 
@@ -19,7 +19,7 @@ class Pair:
     old: Contract | None
     new: Contract | None
     changes: list[Change] = field(default_factory=list)
-    # For a major that comes or binds beside an older one: that one, and how they differ.
+    # If this major is new or not binding yet: the older major that is, and how the two differ.
     beside: Contract | None = None
     differences: list[Change] = field(default_factory=list)
 
@@ -42,7 +42,7 @@ class Pair:
         return self.is_binding and (self.new is None or self.new.status == "retired")
 
 
-def paired(olds: Sequence[Contract], news: Sequence[Contract], base: Settings, now: Settings) -> Iterator[Pair]:
+def pair_contracts(olds: Sequence[Contract], news: Sequence[Contract], base: Settings, now: Settings) -> Iterator[Pair]:
     for name in sorted({contract.name for contract in (*olds, *news)}):
         before, after = ({each.major: each for each in side if each.name == name} for side in (olds, news))
         gone, come = sorted(before.keys() - after.keys()), sorted(after.keys() - before.keys())
@@ -67,7 +67,7 @@ def paired(olds: Sequence[Contract], news: Sequence[Contract], base: Settings, n
 
 
 def breaks(old: Contract, new: Contract, settings: Settings) -> list[Change]:
-    """What a reader meets who moves from one major to another."""
+    """The differences that matter to a reader who moves from one major to another."""
     return [
         each for each in compare(old, new, settings) if each.level != "safe" and not each.name.startswith("contract-")
     ]

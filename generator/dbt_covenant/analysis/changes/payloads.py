@@ -32,13 +32,17 @@ def faults(old: Contract, new: Contract, mode: str) -> dict[str, str]:
     found: dict[str, str] = {}
     before, after = _schema(old), _schema(new)
     if direction in ("forward", "full"):
-        found |= dict.fromkeys(_unreadable(before, after), f"a reader on {old.version} could not read new payloads")
+        found |= dict.fromkeys(
+            _find_unreadable_fields(before, after), f"a reader on {old.version} could not read new payloads"
+        )
     if direction in ("backward", "full"):
-        found |= dict.fromkeys(_unreadable(after, before), f"payloads of {old.version} could no longer be read")
+        found |= dict.fromkeys(
+            _find_unreadable_fields(after, before), f"payloads of {old.version} could no longer be read"
+        )
     return {name: f"{reason}, as `{mode}` promises" for name, reason in found.items()}
 
 
-def regraded(changes: Iterable[Change], old: Contract, new: Contract, mode: str) -> Iterator[Change]:
+def regrade_changes(changes: Iterable[Change], old: Contract, new: Contract, mode: str) -> Iterator[Change]:
     """The changes at the levels that they have for a payload."""
     broken = faults(old, new, mode)
     for each in changes:
@@ -73,7 +77,7 @@ def _without_zone(field: Field) -> Field:
     return field.model_copy(update={"timezone": None, "members": tuple(map(_without_zone, field.members))})
 
 
-def _unreadable(reader: Any, writer: Any) -> Iterator[str]:
+def _find_unreadable_fields(reader: Any, writer: Any) -> Iterator[str]:
     written = {field["name"]: field["type"] for field in writer["fields"]}
     for field in reader["fields"]:
         if not (_reads(field["type"], written[field["name"]]) if field["name"] in written else "default" in field):
@@ -91,7 +95,7 @@ def _reads(reader: Any, writer: Any) -> bool:
     if kind != writer["type"]:
         return False
     if kind == "record":
-        return not any(_unreadable(reader, writer))
+        return not any(_find_unreadable_fields(reader, writer))
     if kind == "enum":
         return set(writer["symbols"]) <= set(reader["symbols"])
     inner = {"array": "items", "map": "values"}.get(kind)

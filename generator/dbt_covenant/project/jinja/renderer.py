@@ -52,7 +52,7 @@ class Rendering:
     is_plain: bool = False
     is_incremental: bool = False
     asks_incremental: bool = False
-    # In the place of this machine's target, and the names that `target.name` was compared with.
+    # A name that replaces that of the profile's target, and the names that `target.name` was compared with.
     target: str | None = None
     compared: list[str] = field(default_factory=list)
     config: dict[str, Any] = field(default_factory=dict)
@@ -131,7 +131,7 @@ class Renderer:
         return texts
 
     def _on_other_targets(self, template: Template, source: str, model: Rendering) -> list[SqlText]:
-        """Each rendering may get to further comparisons, which the loop then finds in the list."""
+        """The SQL on each target that the model names. Rendering for one may add more names to `model.compared`."""
 
         def on(target: str) -> list[SqlText]:
             self.model = replace(model, target=target, is_incremental=False, asks_incremental=False, config={})

@@ -26,7 +26,7 @@ class Sandbox(SandboxedEnvironment):
         super().__init__(extensions=JINJA_EXTENSIONS, optimized=False)
         self.steps = 0
         self.filters.update(dict.fromkeys(("as_bool", "as_number", "as_native", "as_text"), lambda given: given))
-        self.filters.update(_counted=self._counted, _sized=_sized)
+        self.filters.update(_count_steps=self._count_steps, _limit_size=_limit_size)
 
         class Lookup(Context):
             def resolve_or_missing(self, key: str) -> Any:
@@ -40,9 +40,9 @@ class Sandbox(SandboxedEnvironment):
         if is_marked:
             _Marker(source).visit(tree)
         for loop in tree.find_all(nodes.For):
-            loop.iter = _through("_counted", loop.iter)
+            loop.iter = _wrap_in_filter("_count_steps", loop.iter)
         for assignment in tree.find_all(nodes.Assign):
-            assignment.node = _through("_sized", assignment.node)
+            assignment.node = _wrap_in_filter("_limit_size", assignment.node)
         tree.set_environment(self)
         return self.from_string(tree, {"__package": package})
 
@@ -73,19 +73,19 @@ class Sandbox(SandboxedEnvironment):
                     _check_size(count * len(other))
         elif operator == "**" and isinstance(left, int) and isinstance(right, int):
             _check_size(left.bit_length() * right)
-        return _sized(super().call_binop(context, operator, left, right))
+        return _limit_size(super().call_binop(context, operator, left, right))
 
-    def _counted(self, items: Iterable[Any]) -> Iterator[Any]:
+    def _count_steps(self, items: Iterable[Any]) -> Iterator[Any]:
         for item in items:
             self.step()
             yield item
 
 
-def _through(name: str, node: nodes.Node) -> nodes.Filter:
+def _wrap_in_filter(name: str, node: nodes.Node) -> nodes.Filter:
     return nodes.Filter(node, name, [], [], None, None, lineno=node.lineno)
 
 
-def _sized(value: Any) -> Any:
+def _limit_size(value: Any) -> Any:
     if isinstance(value, str | list):
         _check_size(len(value))
     return value

@@ -2,7 +2,7 @@
 
 import re
 
-from dbt_covenant.project.sql_text import SqlText, relation_key, substituted
+from dbt_covenant.project.sql_text import SqlText, relation_key, substitute_matches
 
 _TEXT = r"""(?:'[^'\\]*'|"[^"\\]*")"""
 RELATION = (
@@ -16,12 +16,14 @@ _SIMPLE = re.compile(
 _TAG = re.compile(r"\{[{%#]")
 
 
-def simply_rendered(source: str, project: str) -> SqlText | None:
-    text = substituted(source, _SIMPLE, lambda match: ".".join(key_of(match, project)) if match["function"] else "")
+def render_simple_tags(source: str, project: str) -> SqlText | None:
+    text = substitute_matches(
+        source, _SIMPLE, lambda match: ".".join(key_of(match, project)) if match["function"] else ""
+    )
     return None if _TAG.search(text.sql) else text
 
 
 def key_of(match: re.Match[str], project: str) -> tuple[str, str]:
-    """Of a match of `RELATION`."""
+    """The table that a match of `RELATION` names."""
     names = [name[1:-1] for name in (match["first"], match["second"]) if name]
     return relation_key(match["function"], names, match["version"] and match["version"].strip("'\""), project)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dbt_covenant.analysis.changes.kinds import Change
 from dbt_covenant.analysis.changes.pairs import Pair, breaks
 from dbt_covenant.analysis.readers import Reader
-from dbt_covenant.analysis.review import Review, later
+from dbt_covenant.analysis.review import Review, add_days
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.findings import Finding
 from dbt_covenant.rules.change import EACH_PAIR
@@ -82,7 +82,7 @@ def check_freezes(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
     if change and freeze and pair.is_binding:
         message = f"{describe_change(change)}, and nothing may break from {freeze.from_} to {freeze.to}"
         message += f" ({freeze.reason})" if freeze.reason else ""
-        help = f"Merge it on or after {later(freeze.to, 1)}."
+        help = f"Merge it on or after {add_days(freeze.to, 1)}."
         yield report_change(rule, pair, change, message, help, find_affected_readers(review, pair, change))
 
 
@@ -188,7 +188,7 @@ def _suggest_acknowledgement(readers: list[Reader]) -> str:
 def _report_break(review: Review, pair: Pair, change: Change) -> Finding:
     old, days = pair.old, review.policy(pair).breaking_days
     assert old
-    sunset, major = later(review.today, days), next_version(old.version, "breaking")
+    sunset, major = add_days(review.today, days), next_version(old.version, "breaking")
     deprecation = f"status: deprecated\nsunset: {sunset}"
     if change.name == "field-removed":
         help = (

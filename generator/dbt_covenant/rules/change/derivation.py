@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dbt_covenant.analysis.changes.fields import logged
+from dbt_covenant.analysis.changes.fields import find_logged_fields
 from dbt_covenant.analysis.changes.kinds import change
 from dbt_covenant.analysis.changes.pairs import Pair
 from dbt_covenant.analysis.derivation import Dropped, Untraced
@@ -38,7 +38,7 @@ def check_derivations(rule: Rule, review: Review, pair: Pair) -> Iterator[Findin
     if not (old and new and pair.is_binding) or pair.is_going:
         return
     dropped = {each.field.name.lower() for each in _find_dropped_columns(review, pair)}
-    excused = logged(old, new, "fields") | _list_broken_fields(pair) | dropped
+    excused = find_logged_fields(old, new, "fields") | _list_broken_fields(pair) | dropped
     names = [field.name for field in old.fields if (field.meaning or field.unit) and field.name.lower() not in excused]
     for each in review.derivations.compare(old, new, names):
         if isinstance(each, Untraced):

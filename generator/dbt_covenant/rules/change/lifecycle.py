@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dbt_covenant.analysis.changes.kinds import change
 from dbt_covenant.analysis.changes.pairs import UNBOUND, Pair
 from dbt_covenant.analysis.earlier import find_dual_run_start, has_migration_plan, list_base_majors
-from dbt_covenant.analysis.review import Review, later, shallow
+from dbt_covenant.analysis.review import Review, add_days, shallow_clone_error
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.findings import Finding
 from dbt_covenant.rules.change import EACH_PAIR
@@ -38,7 +38,7 @@ def check_new_sunsets(rule: Rule, review: Review, pair: Pair) -> Iterator[Findin
     old, new, days = pair.old, pair.new, review.policy(pair).breaking_days
     if not (old and new and pair.is_binding and pair.changes) or new.status == "retired":
         return
-    earliest = later(review.today, days)
+    earliest = add_days(review.today, days)
     moves = [(change("sunset-changed", new.name, path=("sunset",)), old.sunset, new.sunset)]
     for index, field in enumerate(new.fields):
         if field.deprecated and (before := old.field(field.name)):
@@ -82,7 +82,7 @@ def check_dual_run(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
     if not new or limit is None or new.status in UNBOUND or not (older := _list_older(review.majors(new.name), new)):
         return
     since = find_dual_run_start(review, older[0], new)
-    if since and review.today > later(since.date, limit):
+    if since and review.today > add_days(since.date, limit):
         yield rule.finding(
             older[0].at("status"),
             f"{new.name} {older[0].version} has run beside {new.version} since {since.date}, over {limit} days",
@@ -90,7 +90,7 @@ def check_dual_run(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
             contract=new.name,
         )
     elif since and not since.is_certain:
-        raise shallow(f"how long two majors of {new.name} have run side by side")
+        raise shallow_clone_error(f"how long two majors of {new.name} have run side by side")
 
 
 @EACH_PAIR.extend(LIFECYCLE)

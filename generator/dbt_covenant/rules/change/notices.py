@@ -8,7 +8,7 @@ from functools import partial
 from dbt_covenant.analysis.changes.kinds import Change
 from dbt_covenant.analysis.changes.pairs import Pair
 from dbt_covenant.analysis.readers import Reader
-from dbt_covenant.analysis.review import Review, later
+from dbt_covenant.analysis.review import Review, add_days
 from dbt_covenant.contract.baseline import value_text
 from dbt_covenant.contract.model import Contract, Notice
 from dbt_covenant.findings import Finding
@@ -46,7 +46,7 @@ def check_notices(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
         else:
             message = f"{describe_change(change)}, which needs {days} days' notice"
             help = "Merge this first, on its own, and make the change on or after that date:\n"
-            help += f"notices:\n  - {_draft_notice(change, later(review.today, days))}"
+            help += f"notices:\n  - {_draft_notice(change, add_days(review.today, days))}"
         if change.name == "enum-value-added":
             help += "\nNo notice is owed to a consumer whose SQL or `handles` names the value."
         yield report_change(rule, pair, change, message, help, readers)
@@ -54,7 +54,9 @@ def check_notices(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
 
 def find_affected_readers(review: Review, pair: Pair, change: Change) -> list[Reader]:
     if change.field and change.name == "enum-value-added":
-        found = (reader for value in change.values for reader in review.readers.unprepared(pair, change.field, value))
+        found = (
+            reader for value in change.values for reader in review.readers.find_unprepared(pair, change.field, value)
+        )
         return [*{str(reader): reader for reader in found}.values()]
     is_new = change.name.endswith("field-added")
     return review.readers.of(pair, [change.field] if change.field and not is_new else change.concerns)

@@ -16,7 +16,7 @@ from dbt_covenant.rules.registry import Rule
     remedy="Nothing, once the repair is merged.",
 )
 def check_base_readable(rule: Rule, review: Review) -> Iterator[Finding]:
-    for fault, commit in review.damage:
+    for fault, commit in review.unreadable:
         instead = f"its version of commit {commit[:7]} was compared" if commit else "its changes were not judged"
         message = (
             f"this file cannot be read on {review.base_name}, so {instead}: line {fault.place.line}: {fault.message}"
