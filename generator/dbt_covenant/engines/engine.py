@@ -93,6 +93,8 @@ class Engine(SqlDialect):
     # A name without quotes is stored in upper case, so quotes around a name change which column it means.
     uppers_bare_names: bool = False
 
+    # A profile gives the `path` of a file, which also names the database.
+    database_is_file: bool = False
     # The dbt config that a published view needs.
     view_config: Mapping[str, object] = field(default_factory=dict)
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path, PurePath
 from typing import Any
 
+from dbt_covenant.engines.records import ENGINES
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.markers import UNKNOWN_NAME
 from dbt_covenant.project.dbt_yaml import load_mapping, mapping, render_if_possible
@@ -47,7 +48,7 @@ def _read_place(output: dict[str, Any]) -> dict[str, str]:
         return UNKNOWN_NAME if value and ("{{" in value or "{%" in value) else value
 
     adapter, defaults = read("type"), {}
-    if adapter == "duckdb":
+    if adapter in ENGINES and ENGINES[adapter].database_is_file:
         # DuckDB calls a database after its file. What follows a question mark may be a token.
         path = (read("path") or ":memory:").partition("?")[0].removeprefix("md:")
         defaults = {"schema": "main", "database": "memory" if path == ":memory:" else PurePath(path).stem}

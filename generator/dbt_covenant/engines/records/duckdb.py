@@ -26,4 +26,5 @@ DUCKDB = Engine(
     items="list_filter({list}, lambda {item}: {condition})",
     not_empty="len({0}) > 0",
     member="({0}).{1}",
+    database_is_file=True,
 )
