@@ -30,7 +30,7 @@ class Options:
     most_rows: int = 10
 
 
-class Judge:
+class BatchJudge:
     def __init__(self, database: Database, contract: Contract, options: Options) -> None:
         self._database, self._contract, self._options = database, contract, options
         data = "sample" if options.is_sample else "full"

@@ -11,7 +11,7 @@ from dbt_covenant.validate.columns import possible_names
 from dbt_covenant.validate.database import temporary_database
 from dbt_covenant.validate.findings import describe_findings, describe_notes
 from dbt_covenant.validate.inputs import open_table
-from dbt_covenant.validate.judge import Judge, Options
+from dbt_covenant.validate.judge import BatchJudge, Options
 from dbt_covenant.validate.rejects import Rejects
 from dbt_covenant.validate.verdicts import Verdict
 
@@ -44,7 +44,7 @@ def validate(
         ]
         database.seal()
         try:
-            judge = Judge(database, contract, options)
+            judge = BatchJudge(database, contract, options)
         except Unsupported as error:
             raise CannotCheck(f"{contract.at()}: {error}") from None
         for batch in [tables] if together else [[table] for table in tables]:
