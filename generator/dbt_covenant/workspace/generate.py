@@ -39,10 +39,9 @@ def generate_files(workspace: Workspace, check: bool = False) -> CommandResult:
 def compare_generated_files(project: Project, linted: CommandResult) -> CommandResult:
     """`generate --check`, given the result of `judge_contracts`."""
     result, planned = _plan_files(project, linted, check=True)
-    if refusals := _judge_adapter(project, is_current=bool(planned and not planned.changes)):
-        planned = planned if planned and not planned.changes else None
-        result.findings += refusals
-    if planned is None:
+    is_current = planned is not None and not planned.changes
+    result.findings += (refusals := _judge_adapter(project, is_current))
+    if planned is None or (refusals and not is_current):
         return result + CommandResult(summary=["The generated files were not compared."])
     compared = len(planned.changes) + len(planned.conflicts) + len(planned.unchanged)
     return result + CommandResult(

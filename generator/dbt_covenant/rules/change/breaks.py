@@ -129,7 +129,7 @@ def _check_sunset_served(review: Review, pair: Pair, change: Change, sunset: dt.
 
 
 def _find_field_readers(review: Review, pair: Pair, change: Change, sure_only: bool = False) -> Iterator[Finding]:
-    acknowledged = _list_acknowledged(review, pair)
+    acknowledged = _list_acknowledging_consumers(review, pair)
     readers = [
         reader
         for reader in find_affected_readers(review, pair, change)
@@ -151,7 +151,7 @@ def _find_field_readers(review: Review, pair: Pair, change: Change, sure_only: b
 
 
 def _find_major_readers(review: Review, pair: Pair, change: Change) -> Iterator[Finding]:
-    old, acknowledged = pair.old, _list_acknowledged(review, pair)
+    old, acknowledged = pair.old, _list_acknowledging_consumers(review, pair)
     assert old
     readers = [r for r in review.readers.of(pair) if r.places or (r.consumer and r.consumer.name not in acknowledged)]
     successor = review.heir(old)
@@ -174,7 +174,7 @@ def _find_switched_readers(review: Review, old: Contract, successor: Contract) -
     )
 
 
-def _list_acknowledged(review: Review, pair: Pair) -> set[str]:
+def _list_acknowledging_consumers(review: Review, pair: Pair) -> set[str]:
     majors = (*review.majors(pair.contract.name), *filter(None, [pair.old]))
     return {name for each in majors if each.migration for name in each.migration.acknowledged_by}
 

@@ -19,11 +19,11 @@ from dbt_covenant.rules.registry import Rule
     remedy="Correct the file or its `dialect`. For SQL that cannot be analysed, take it out of the consumer's `sql` "
     "and list the fields under `reads`.",
 )
-def check_analysed(rule: Rule, scan: Scan, reading: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
+def check_analysis_gaps(rule: Rule, scan: Scan, reading: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
     return find_analysis_gap(scan, reading)
 
 
-NOT_ANALYSED = check_analysed.rule
+NOT_ANALYSED = check_analysis_gaps.rule
 
 
 def find_analysis_gap(scan: Scan, reading: AnalysedQuery) -> Iterator[Finding]:
