@@ -18,7 +18,7 @@ _WRITTEN_OUT = re.compile(rf"\b(?:from|join)\s+((?:{_PART}\.)*{_PART})", re.IGNO
 _LISTED = re.compile(rf"[,}}]\s*((?:{_PART}\.)+{_PART})")
 _PRINTED = re.compile(r"\{\{.*?\}\}", re.DOTALL)
 _NO_QUOTES = str.maketrans("", "", '"`[]')
-_CTE = re.compile(r"(\w+)\s+as\s*\(", re.IGNORECASE)
+_CTE = re.compile(r"\b(\w+)\s+as\s*\(", re.IGNORECASE)
 
 
 class Mentions(NamedTuple):

@@ -1,7 +1,6 @@
 """Finding the nodes of a dbt project: models with their versions, seeds, snapshots, analyses and sources."""
 
 import csv
-import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -191,4 +190,4 @@ def _version_order(version: str) -> tuple[float, str]:
 
 
 def _stem(path: str) -> str:
-    return posixpath.splitext(posixpath.basename(path))[0]
+    return path.rpartition("/")[2].rpartition(".")[0]

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from dbt_covenant.markers import PACKAGE, REF, SOURCE
@@ -80,6 +80,7 @@ def relation_key(function: str, names: Sequence[str], version: object, project: 
     return REF if len(names) == 1 or names[0] == project else PACKAGE + plain_name(names[0]), name
 
 
+@lru_cache(maxsize=2**16)
 def plain_name(name: str) -> str:
     """A name in a form that needs no quotes in any dialect."""
     plain = re.sub(r"\W", "_", name.lower())
