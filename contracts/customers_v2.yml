@@ -32,7 +32,7 @@ consumers:
     sql: [models/fulfilment/parcels.sql]
     reads: [customer_id, country_code]
 
-migration: {plan: migrations/customers_v2.md, acknowledged_by: [sales_dashboard, fulfilment]}
+migration: {plan: contracts/migrations/customers_v2.md, acknowledged_by: [sales_dashboard, fulfilment]}
 
 changelog:
   - {version: 2.0.0, summary: Replaced country with country_code., fields: [country, country_code]}

@@ -52,7 +52,7 @@ consumers:
     sql: [models/finance/daily_revenue.sql, consumers/finance/month_close.sql]
     reads: [status, total_cents, placed_at]
     handles: {status: [pending, paid, refunded, cancelled]}
-    expects: [expectations/finance/*.sql]
+    expects: [contracts/expectations/finance/*.sql]
   - name: sales_dashboard
     team: growth
     contact: "#growth"
