@@ -1,6 +1,6 @@
 """Every generated test passes on near misses and fails on bad rows: two builds of one contract for each case.
 
-On DuckDB each case runs on a source in place, and in one of the other modes. On the other engines it runs once.
+On DuckDB each case runs on a source in place, and in the `modes` that it names. On the other engines it runs once.
 COVENANT_EVERY_MODE=1 runs each case in all of them.
 """
 
@@ -9,14 +9,12 @@ import os
 
 import pytest
 from promises import CASES, CLOCK, write_case
-from shop import Shop
 from warehouses import ENGINE, Warehouse
 
 from dbt_covenant.contract.types import parse_type
+from shop import Shop
 
-# Only a view uses dbt's own tests.
-ALWAYS_AS_VIEW = {"required", "unique", "grain", "enum_text", "enum_int", "self_reference", "warning", "personal"}
-ALWAYS_AS_VIEW |= {"awkward_names", "names_of_jinja", "enum_awkward", "expects_plain", "expects_dbt"}
+EVERY_MODE = ["view", "gated", "model"]
 # On Spark each relation costs a second or so, so only the cases whose SQL differs by mode leave their source.
 ON_SPARK = dict.fromkeys(["enum_text", "self_reference", "names_of_jinja", "expects_plain"], "view")
 ON_SPARK |= dict.fromkeys(["enum_awkward", "awkward_names", "member_nested", "volume_between_builds"], "gated")
@@ -24,22 +22,22 @@ ON_SPARK |= dict.fromkeys(["enum_awkward", "awkward_names", "member_nested", "vo
 ALWAYS_AS_SOURCE = {"personal", "cold_start", "band_low_edge"}
 
 
-def modes(index, name):
+def modes(name):
+    named = CASES[name].get("modes", EVERY_MODE)
     if os.environ.get("COVENANT_EVERY_MODE"):
-        return ["source", "view", "gated", "model"]
+        return ["source", *EVERY_MODE]
     if ENGINE.name == "spark":
         return [ON_SPARK.get(name, "source")]
     if ENGINE.name == "postgres" and name in ALWAYS_AS_SOURCE:
         return ["source"]
     if ENGINE.name == "postgres":
-        return ["view" if name in ALWAYS_AS_VIEW else ("source", "gated", "model")[index % 3]]
-    if name in ALWAYS_AS_VIEW:
-        return ["source", "view", "gated"]
-    return ["source", ("view", "gated", "model")[index % 3]]
+        # It runs in its first mode. A case whose only mode is `view` stays on its source, which builds sooner.
+        return ["source"] if named == ["view"] else named[:1]
+    return ["source", *named]
 
 
 REFUSED = [name for name, case in CASES.items() if ENGINE.name in case.get("refused", {})]
-RUNS = [(name, mode) for index, name in enumerate(CASES) for mode in modes(index, name) if name not in REFUSED]
+RUNS = [(name, mode) for name in CASES for mode in modes(name) if name not in REFUSED]
 
 
 def listed(value):
