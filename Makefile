@@ -9,7 +9,7 @@ export DO_NOT_TRACK := 1
 # Modules are compiled when they are first used. Without the cache, every start of dbt would do that again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: bench demo docs lint macros test test-engines test-postgres test-spark
+.PHONY: bench demo docs lint macros test test-engines test-fast test-postgres test-spark
 
 demo: $(INSTALLED)
 	$(BIN)/python examples/demo.py
@@ -27,6 +27,10 @@ docs: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest -n 2 --dist loadscope
+
+# Leaves out the tests marked `dbt`, and fails any other that starts it.
+test-fast: $(INSTALLED)
+	$(BIN)/python -m pytest -n 2 --dist loadscope --no-dbt
 
 # The tests start the PostgreSQL server and Spark on loopback. Spark needs Java 17 or later.
 EVERY_ENGINE := $(patsubst %,tests/dbt/test_%.py,cases columns infer lifetime)

@@ -12,6 +12,7 @@ from pathlib import Path
 import yaml
 from click.testing import CliRunner
 
+import warm_dbt
 from dbt_covenant.cli.main import cli
 
 REPOSITORY = Path(__file__).parent.parent
@@ -106,10 +107,16 @@ class Scratch:
         )
         return Run(done.returncode, done.stdout, done.stderr)
 
-    def dbt(self, *arguments, vars=None, env=None):
+    def dbt(self, *arguments, vars=None, env=None, warm=True):
+        """Run dbt. With `warm=False` it is the installed program, which takes seconds longer to start."""
         results = self.root / "target/run_results.json"
         results.unlink(missing_ok=True)
-        run = self.run("dbt", *arguments, *(["--vars", json.dumps(vars)] if vars else []), env=env)
+        run = self.run(
+            warm_dbt.executable() if warm else "dbt",
+            *arguments,
+            *(["--vars", json.dumps(vars)] if vars else []),
+            env=env,
+        )
         if results.exists():
             run.results = {result["unique_id"]: result for result in json.loads(results.read_bytes())["results"]}
         return run

@@ -27,18 +27,18 @@ def test_a_wheel_built_from_the_sdist_sets_up_a_project_that_builds(shop, tmp_pa
     for command in ("init", "generate"):
         shop.run(sys.executable, "-m", "dbt_covenant", command, env=installed).ok()
     assert "already set up" in shop.contracts("init").stdout
-    shop.dbt("deps").ok()
-    shop.dbt("--warn-error", "build").ok()
+    shop.dbt("deps", warm=False).ok()
+    shop.dbt("--warn-error", "build", warm=False).ok()
     assert shop.query("select * from main_published.orders") == [(1,)]
 
 
 def test_the_package_installed_from_git_brings_none_of_the_example(shop, tmp_path):
     origin = Scratch(tmp_path / "covenant", dbt=False)
     shutil.copy(REPOSITORY / "dbt_project.yml", origin.root)
-    for folder in ("macros", "models", "seeds", "data_tests"):
+    for folder in ("macros", "models", "seeds", "tests/shop"):
         if (REPOSITORY / folder).is_dir():
             shutil.copytree(REPOSITORY / folder, origin.root / folder)
-    for path in ("models/example.sql", "data_tests/example_test.sql", "tests/not_for_dbt.sql"):
+    for path in ("models/example.sql", "tests/shop/example_test.sql", "tests/not_for_dbt.sql"):
         origin.write(path, "select 1 as id")
     origin.write("seeds/example_seed.csv", "id\n1\n")
     origin.git("init", "-q", "-b", "main")

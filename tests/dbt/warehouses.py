@@ -19,6 +19,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import warm_dbt
 from dbt_covenant.engines.records import ENGINES
 
 ENGINE = ENGINES[os.environ.get("COVENANT_ENGINE", "duckdb")]
@@ -29,8 +30,16 @@ _WORKER = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 def run_dbt(root, arguments):
     """dbt's exit code and output."""
+    warm_dbt.check_allowed()
     with tempfile.NamedTemporaryFile() as output:
         return _WORKER.submit(_dbt, root, arguments, output.name).result(), output.read().decode()
+
+
+@functools.cache
+def _cache_jinja():
+    folder = tempfile.mkdtemp(prefix="covenant-jinja-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    warm_dbt.cache_jinja(Path(folder))
 
 
 def _dbt(root, arguments, output):
@@ -38,6 +47,7 @@ def _dbt(root, arguments, output):
     from dbt.cli.main import dbtRunner
 
     gc.disable()
+    _cache_jinja()
     os.chdir(root)
     with Path(output).open("wb") as file:
         os.dup2(file.fileno(), 1)
