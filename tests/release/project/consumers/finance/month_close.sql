@@ -1,0 +1,1 @@
+select order_id, total from main_published.orders

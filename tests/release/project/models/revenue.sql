@@ -1,0 +1,1 @@
+select status, sum(total) as total from {{ ref('orders') }} group by status
