@@ -3,6 +3,7 @@
 import re
 import shlex
 
+import pytest
 import yaml
 
 from change.repo import Repo
@@ -16,6 +17,7 @@ START, EXPAND, MIGRATE, CONTRACT = (
 FILE = "contracts/orders.yml"
 
 
+@pytest.mark.dbt
 def test_each_legal_step_of_a_rename_is_green_and_each_shortcut_red(tmp_path):
     repo = Repo(tmp_path).install()
     repo.write(".gitignore", "target\nlogs\n*.duckdb\n")

@@ -6,7 +6,11 @@ import sys
 import tarfile
 import zipfile
 
+import pytest
+
 from scratch import REPOSITORY, Scratch
+
+pytestmark = pytest.mark.dbt
 
 
 def build(folder, target, output):

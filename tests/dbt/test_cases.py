@@ -14,6 +14,8 @@ from warehouses import ENGINE, Warehouse
 from dbt_covenant.contract.types import parse_type
 from shop import Shop
 
+pytestmark = pytest.mark.dbt
+
 EVERY_MODE = ["view", "gated", "model"]
 # On Spark each relation costs a second or so, so only the cases whose SQL differs by mode leave their source.
 ON_SPARK = dict.fromkeys(["enum_text", "self_reference", "names_of_jinja", "expects_plain"], "view")

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import pytest
 import yaml
-from shop import Shop
 from warehouses import ENGINE
 
 from dbt_covenant.contract.types import parse_type
 from dbt_covenant.engines.engine import Unsupported
+from shop import Shop
+
+pytestmark = pytest.mark.dbt
 
 TABLE = yaml.safe_load((Path(__file__).parent / "cases/types.yml").read_bytes())
 # Spark shortens the type of a struct with more than 25 members.

@@ -6,6 +6,8 @@ import pytest
 from orders import BAD, BETTER, FIELDS, GATE, GOOD, REJECTED, load, promise, published, rejects, stalled
 from warehouses import ENGINE
 
+pytestmark = pytest.mark.dbt
+
 
 def test_no_node_alone_lets_a_bad_batch_through(shop):
     load(shop, BETTER)

@@ -2,16 +2,18 @@
 
 import datetime as dt
 
+import pytest
 import yaml
-from shop import Shop
 from warehouses import ENGINE, Warehouse
 
 from dbt_covenant.contract.types import parse_type
+from shop import Shop
 
 TYPES = {"visit_id": "bigint", "order": "string", "Rate": "decimal(9,2)", "tags": "array<int>", "seen_at": "timestamp"}
 LAST = dt.datetime(2026, 3, 11, 6)
 
 
+@pytest.mark.dbt
 def test_a_draft_has_the_contracts_own_types_and_builds_green(tmp_path):
     shop = Shop(tmp_path)
     rows = ((i, ["010", "it's", ""][i % 3], i or None, [i], str(LAST - dt.timedelta(i // 50))) for i in range(1500))

@@ -8,7 +8,10 @@ import pytest
 from orders import BAD, BETTER, FIELDS, GATE, GOOD, REJECTED, load, promise, published, rejects, stalled
 from warehouses import ENGINE
 
-pytestmark = pytest.mark.skipif(ENGINE.name != "postgres", reason="It needs COVENANT_ENGINE=postgres.")
+pytestmark = [
+    pytest.mark.dbt,
+    pytest.mark.skipif(ENGINE.name != "postgres", reason="It needs COVENANT_ENGINE=postgres."),
+]
 
 
 def share(shop, view):

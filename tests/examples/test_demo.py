@@ -26,6 +26,7 @@ def played(clone):
     return run, before
 
 
+@pytest.mark.dbt
 def test_the_demo_stops_a_bad_batch(played):
     output = played[0].ok().stdout
     assert "see 672 orders" in output
@@ -33,10 +34,12 @@ def test_the_demo_stops_a_bad_batch(played):
     assert "still see the same 672 orders, and the 3 offending ones are kept" in output
 
 
+@pytest.mark.dbt
 def test_the_demo_leaves_the_clone_as_it_was(clone, played):
     assert clone.snapshot() == played[1]
 
 
+@pytest.mark.dbt
 def test_the_demo_shows_three_failures_before_merge(played):
     output = played[0].stdout
     assert "on_hold falls to ELSE 'void'" in output
@@ -44,6 +47,7 @@ def test_the_demo_shows_three_failures_before_merge(played):
     assert "`total_cents` is computed differently" in output
 
 
+@pytest.mark.dbt
 def test_the_failures_in_the_readme_are_those_that_the_demo_prints(played, blocks):
     failures = blocks("README.md", "text")
     assert failures

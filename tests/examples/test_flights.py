@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.dbt
+
 
 @pytest.fixture(scope="module")
 def page(tmp_path_factory):

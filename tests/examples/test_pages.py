@@ -6,6 +6,7 @@ import yaml
 from scratch import REPOSITORY
 
 
+@pytest.mark.dbt
 def test_the_tree_in_the_page_on_impact_is_the_shops(repository, blocks):
     assert blocks("docs/scan.md", "text") == [repository.contracts("impact", "orders.status").stdout]
 

@@ -27,6 +27,7 @@ def test_the_committed_files_are_what_the_contracts_generate(repository):
     assert repository.findings("generate", "--check") == []
 
 
+@pytest.mark.dbt
 def test_every_promise_is_checked_and_kept_just_after_a_short_day(database):
     assert database.execute("select distinct outcome from covenant_results").fetchall() == [("passed",)]
     volume = "select cast(judged_day as text), observed from covenant_results where check_name = 'orders_v1_volume'"
@@ -34,5 +35,6 @@ def test_every_promise_is_checked_and_kept_just_after_a_short_day(database):
 
 
 @pytest.mark.parametrize("path", sorted(REPOSITORY.glob("consumers/*/*.sql")), ids=lambda path: path.stem)
+@pytest.mark.dbt
 def test_sql_outside_dbt_runs_on_what_is_published(database, path):
     assert database.execute(path.read_text(encoding="utf-8")).fetchall()

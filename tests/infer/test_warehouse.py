@@ -4,6 +4,7 @@ import json
 
 import pytest
 import yaml
+
 from shop import Shop
 
 CLOCK = {"contracts_now": "2026-03-11T13:00:00Z"}
@@ -77,6 +78,7 @@ def drafted(shop, name):
     return text, contract, {field.pop("name"): field for field in contract["fields"]}
 
 
+@pytest.mark.dbt
 def test_the_drafts_lint_and_build_green(shop):
     assert shop.findings("lint") == []
     assert [(each["rule"], each["severity"]) for each in shop.findings("scan")] == [("not-analysed", "warning")]
@@ -87,6 +89,7 @@ def test_the_drafts_lint_and_build_green(shop):
     assert rules == {"types", "required", "enum", "grain", "references", "volume", "freshness"}
 
 
+@pytest.mark.dbt
 def test_what_the_data_shows_comes_with_its_evidence(shop):
     text, contract, fields = drafted(shop, "orders")
     assert (contract["status"], contract["publish"], contract["grain"]) == ("observed", "in_place", ["order_id"])
@@ -98,6 +101,7 @@ def test_what_the_data_shows_comes_with_its_evidence(shop):
     assert drafted(shop, "stock")[1]["grain"] == ["depot_id", "sku"]
 
 
+@pytest.mark.dbt
 def test_thin_evidence_is_held_back(shop):
     text, _, fields = drafted(shop, "orders")
     assert fields["nearly"] == {"type": "int"}
@@ -107,6 +111,7 @@ def test_thin_evidence_is_held_back(shop):
     assert "# No enum: consumers/finance/big.sql:1 expects a value" in text
 
 
+@pytest.mark.dbt
 def test_what_dbt_says_is_taken_over_if_the_data_agrees(shop):
     text, contract, fields = drafted(shop, "depots")
     assert contract["description"] == "Depots.\n\n# One row each: {{ no Jinja }}"
@@ -122,6 +127,7 @@ def test_what_dbt_says_is_taken_over_if_the_data_agrees(shop):
     assert drafted(shop, "feed")[1]["freshness"] == {"field": "synced_at", "max_age": "6h"}
 
 
+@pytest.mark.dbt
 def test_personal_fields_are_marked_and_their_values_written_nowhere(shop):
     fields = drafted(shop, "orders")[2]
     assert [name for name in fields if fields[name].get("classification") == "personal"] == ["gender", "reach", "tier"]
@@ -129,6 +135,7 @@ def test_personal_fields_are_marked_and_their_values_written_nowhere(shop):
     assert [path for path, data in shop.snapshot().items() if data and b"SECRET" in data] == ["shop.duckdb"]
 
 
+@pytest.mark.dbt
 def test_types(shop):
     text, _, fields = drafted(shop, "kinds")
     assert {name: field["type"] for name, field in fields.items()} == {
@@ -143,6 +150,7 @@ def test_types(shop):
     assert 'Left out a"b' in shop.inferred.stdout
 
 
+@pytest.mark.dbt
 def test_consumers(shop):
     sql = ["consumers/finance/big.sql", "models/finance/revenue.sql"]
     reads = ["order_id", "status", "size", "total_cents"]
@@ -152,6 +160,7 @@ def test_consumers(shop):
     assert "# Not analysed, so they may read it too: consumers/stock.sql" in text
 
 
+@pytest.mark.dbt
 def test_only_the_fields_that_are_read_can_be_printed(shop):
     before = shop.snapshot("contracts")
     run = shop.contracts("infer", "orders", "--only-read", "--print", "--owner", "checkout", *FLAGS).ok()
@@ -170,6 +179,7 @@ def test_only_the_fields_that_are_read_can_be_printed(shop):
         (["revenue", "--name", "a b"], "--name is for one dataset"),
     ],
 )
+@pytest.mark.dbt
 def test_refusals_write_nothing(shop, arguments, message):
     before, run = shop.snapshot("contracts"), shop.contracts("infer", *arguments)
     assert (run.code, shop.snapshot("contracts")) == (2, before)

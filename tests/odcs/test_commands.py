@@ -73,6 +73,7 @@ def test_a_typo_in_our_own_keys_stops_generate(shop, odcs):
     assert shop.snapshot() == before
 
 
+@pytest.mark.dbt
 def test_dbt_enforces_an_odcs_file_beside_a_native_one(shop):
     shop.install().write("contracts/parcels.yml", NATIVE % ("1.0.0", "active"))
     shop.contracts("generate").ok()

@@ -7,6 +7,8 @@ import pytest
 from dbt_covenant.project.project import load_project
 from project.configured import write_configured
 
+pytestmark = pytest.mark.dbt
+
 KEYS = "materialized alias schema database access group event_time unique_key incremental_strategy full_refresh"
 
 

@@ -13,6 +13,8 @@ from playwright.sync_api import expect, sync_playwright
 from dbt_covenant.render.docs.markdown import inline, table, verbatim
 from scratch import REPOSITORY, Scratch
 
+pytestmark = pytest.mark.dbt
+
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 expect.set_options(timeout=30_000)
 

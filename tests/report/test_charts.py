@@ -12,6 +12,7 @@ def plot(*points):
     return plot_volume(VolumeSeries("orders", "1.0.0", "", list(points)), DayAxis(DAYS))
 
 
+@pytest.mark.dbt
 def test_of_a_run_of_bad_days_only_the_ends_are_labelled():
     assert plot(*(DailyCount(day, 0, 5, 9, "failed") for day in DAYS[100:110])).labels == {
         DAYS[100]: True,

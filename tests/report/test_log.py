@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.dbt
+
 # It passes, and `tag:covenant` would not.
 TEST = ("test", "--select", "rates_v1_types", "--warn-error")
 

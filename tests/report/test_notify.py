@@ -13,6 +13,7 @@ from dbt_covenant.warehouse.result_log import LogEntry
 NOTIFY = ("report", "--today", "2026-03-06", "--notify")
 
 
+@pytest.mark.dbt
 def test_each_violation_is_posted_once_and_one_that_was_not_waits(shop, slack, monkeypatch):
     monkeypatch.setenv("COVENANT_WEBHOOK_CHECKOUT", f"{slack.address}/checkout\n")
     first = shop.contracts(*NOTIFY).ok()
@@ -42,6 +43,7 @@ def test_each_violation_is_posted_once_and_one_that_was_not_waits(shop, slack, m
     assert not [path for path, content in shop.snapshot().items() if content and slack.address.encode() in content]
 
 
+@pytest.mark.dbt
 def test_nothing_is_posted_that_could_not_be_remembered(shop, slack, monkeypatch):
     monkeypatch.setenv("COVENANT_WEBHOOK", slack.address)
     shop.query("create view covenant_notified as select 1")

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.dbt
+
 MARCH = ("--since", "2026-03-01", "--today", "2026-03-06")
 
 

@@ -188,6 +188,7 @@ def test_a_long_chain_and_a_cycle(shop):
     assert shop.found() == ["unbranched-enum status held"]
 
 
+@pytest.mark.dbt(warm=False)
 def test_dbt_compiles_what_we_cannot_and_its_own_run_is_reused_while_current(shop, monkeypatch):
     shop.install().contracts("generate").ok()
     shop.write("models/thin.sql", "{{ config(materialized='ephemeral') }} select status, total from " + ORDERS)

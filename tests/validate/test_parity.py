@@ -4,7 +4,10 @@ import duckdb
 import pytest
 import test_cases as cases
 import yaml
+
 from shop import Shop
+
+pytestmark = pytest.mark.dbt
 
 CASES = {name: case for name, case in cases.CASES.items() if "expects" not in case}
 ENDINGS = ("csv", "json", "parquet")
