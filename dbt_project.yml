@@ -13,7 +13,7 @@ macro-paths: [macros]
 # profile of its own, so it gets the macros and none of the shop.
 model-paths: ["{{ 'models' if target.profile_name == 'covenant_shop' else 'no_example' }}"]
 seed-paths: ["{{ 'seeds' if target.profile_name == 'covenant_shop' else 'no_example' }}"]
-test-paths: ["{{ 'tests/shop' if target.profile_name == 'covenant_shop' else 'no_example' }}"]
+test-paths: ["{{ 'tests/example_shop' if target.profile_name == 'covenant_shop' else 'no_example' }}"]
 
 on-run-end:
   - "{{ covenant.finish_run(results) }}"

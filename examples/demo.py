@@ -121,7 +121,7 @@ def propose(shop: Path, edits: list[tuple[str, str, str]], rule: str) -> None:
     """Makes some edits as a pull request would, shows the error of one rule, and takes the edits back."""
     if not (shop / ".git").exists():
         git(shop, "init", "--quiet", "--initial-branch=main")
-        git(shop, "add", "--", *SHOP, "tests/shop")
+        git(shop, "add", "--", *SHOP, "tests/example_shop")
         git(shop, "commit", "--quiet", "--message=The shop")
     for name, old, new in edits:
         text = (shop / name).read_text(encoding="utf-8")

@@ -39,10 +39,10 @@ def test_a_wheel_built_from_the_sdist_sets_up_a_project_that_builds(shop, tmp_pa
 def test_the_package_installed_from_git_brings_none_of_the_example(shop, tmp_path):
     origin = Scratch(tmp_path / "covenant", dbt=False)
     shutil.copy(REPOSITORY / "dbt_project.yml", origin.root)
-    for folder in ("macros", "models", "seeds", "tests/shop"):
+    for folder in ("macros", "models", "seeds", "tests/example_shop"):
         if (REPOSITORY / folder).is_dir():
             shutil.copytree(REPOSITORY / folder, origin.root / folder)
-    for path in ("models/example.sql", "tests/shop/example_test.sql", "tests/not_for_dbt.sql"):
+    for path in ("models/example.sql", "tests/example_shop/example_test.sql", "tests/not_for_dbt.sql"):
         origin.write(path, "select 1 as id")
     origin.write("seeds/example_seed.csv", "id\n1\n")
     origin.git("init", "-q", "-b", "main")

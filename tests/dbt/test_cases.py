@@ -9,10 +9,10 @@ import os
 
 import pytest
 from promises import CASES, CLOCK, write_case
+from shop import Shop
 from warehouses import ENGINE, Warehouse
 
 from dbt_covenant.contract.types import parse_type
-from shop import Shop
 
 pytestmark = pytest.mark.dbt
 

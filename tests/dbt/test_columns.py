@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 import yaml
+from shop import Shop
 from warehouses import ENGINE
 
 from dbt_covenant.contract.types import parse_type
 from dbt_covenant.engines.engine import Unsupported
-from shop import Shop
 
 pytestmark = pytest.mark.dbt
 

@@ -4,10 +4,10 @@ import datetime as dt
 
 import pytest
 import yaml
+from shop import Shop
 from warehouses import ENGINE, Warehouse
 
 from dbt_covenant.contract.types import parse_type
-from shop import Shop
 
 TYPES = {"visit_id": "bigint", "order": "string", "Rate": "decimal(9,2)", "tags": "array<int>", "seen_at": "timestamp"}
 LAST = dt.datetime(2026, 3, 11, 6)

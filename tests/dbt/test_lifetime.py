@@ -4,7 +4,6 @@ import datetime as dt
 
 import pytest
 from orders import BAD, BETTER, FIELDS, GATE, GOOD, REJECTED, load, promise, published, rejects
-
 from shop import Shop
 
 pytestmark = pytest.mark.dbt

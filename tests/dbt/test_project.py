@@ -1,9 +1,9 @@
 """Several contracts in one project: majors, references, vars and dbt's other commands."""
 
 import pytest
+from shop import Shop
 
 from dbt_covenant.render.docs.markdown import text
-from shop import Shop
 
 pytestmark = pytest.mark.dbt
 

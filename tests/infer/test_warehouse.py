@@ -4,7 +4,6 @@ import json
 
 import pytest
 import yaml
-
 from shop import Shop
 
 CLOCK = {"contracts_now": "2026-03-11T13:00:00Z"}

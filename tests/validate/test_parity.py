@@ -4,7 +4,6 @@ import duckdb
 import pytest
 import test_cases as cases
 import yaml
-
 from shop import Shop
 
 pytestmark = pytest.mark.dbt
