@@ -11,6 +11,9 @@ MAX_SECONDS = 10
 MAX_JINJA_STEPS = 200_000
 _MAX_FRAMES = 5000
 
+TOO_DEEP = "it is nested too deeply"
+TOO_SLOW = f"it took longer than {MAX_SECONDS} seconds"
+
 
 class TooSlow(BaseException):
     """Not an Exception, so that no library on the way can swallow it."""

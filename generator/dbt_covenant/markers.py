@@ -12,3 +12,6 @@ REF = "__ref__"
 PACKAGE = "__package__"
 SOURCE = "__source__"
 THIS = "__this__"
+
+# A schema and a name, in lower case. The schema is empty, as written, or one of the markers above.
+TableKey = tuple[str, str]

@@ -16,10 +16,6 @@ from dbt_covenant.project.vendor import package_files
 from dbt_covenant.validate.package import Package
 
 SOURCE = Path(dbt_covenant.__file__).parent
-MAY_COMPARE = [
-    "engines",
-    "sql",  # Remove this line once sql/ takes all that it needs from `Semantics`.
-]
 AWKWARD = "it's a \\ \n \r -- ${x} {0}"
 
 
@@ -50,7 +46,7 @@ def test_no_code_outside_the_records_compares_a_dialect_with_a_name():
     found = [
         f"{path.relative_to(SOURCE)}:{line}"
         for path in SOURCE.rglob("*.py")
-        if path.relative_to(SOURCE).parts[0] not in MAY_COMPARE
+        if path.relative_to(SOURCE).parts[0] != "engines"
         for line in find_name_comparisons(path.read_text(encoding="utf-8"))
     ]
     assert found == [], "Give the engines' records a named capability, and ask for that."

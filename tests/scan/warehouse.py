@@ -8,8 +8,9 @@ import duckdb
 from dbt_covenant.analysis.datasets import published_table
 from dbt_covenant.formats.reader import read_contracts
 from dbt_covenant.sql.analyse import analyse
+from dbt_covenant.sql.binding.statements import bind_text
 from dbt_covenant.sql.facts import Spot
-from dbt_covenant.sql.tables import Table
+from dbt_covenant.sql.tables import UNKNOWN_TABLE, Table
 
 STATES = ["booked", "boarded", "flown", "missed", "void"]
 CABINS = ["Y", "W", "J"]
@@ -58,11 +59,16 @@ def _table(name):
     return published_table(read, Table())
 
 
-def facts(sql, dialect="duckdb"):
-    def resolve(schema, name):
-        return _table(name) if name in FIELDS and schema in ("", "published") else None
+def find_table(key):
+    return _table(key[1]) if key[1] in FIELDS and key[0] in ("", "published") else UNKNOWN_TABLE
 
-    return analyse(sql, dialect, resolve, lambda offset: Spot(1, offset + 1))[0]
+
+def plan(sql, dialect="duckdb"):
+    return bind_text(sql, dialect, lambda key: find_table(key).schema)
+
+
+def facts(sql, dialect="duckdb"):
+    return analyse(plan(sql, dialect), find_table, lambda offset: Spot(1, offset + 1))[0]
 
 
 def our_reads(sql, dialect="duckdb"):

@@ -12,12 +12,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from dbt_covenant.sql.outcomes import Cases
+
 _PACKAGE = Path(__file__).parent.parent
-_CLASSES = {
-    "dbt_covenant.sql.facts": "Facts Gap Mismatch Read Spot Test".split(),
-    "dbt_covenant.sql.tables": "Cases Column Dataset Origin Rest Special Table Value Variable".split(),
-    "decimal": ["Decimal"],
-}
+# The modules whose classes are plain data. Nothing else is unpickled, so a cache file cannot make Covenant run code.
+_DATA_MODULES = tuple(f"dbt_covenant.sql.{name}" for name in ("facts", "outcomes", "plan", "tables"))
+_DATA_CLASSES = {("decimal", "Decimal"), ("builtins", "range")}
 # A file is seen against the contracts of the working tree, and against those of one or two other branches.
 _KEPT = 3
 _CHECKSUM = 32
@@ -39,11 +39,14 @@ class Cache:
         for row in self._rows.get(name, ()):
             if row[:_CHECKSUM] == _checksum(content, row[_CHECKSUM:]):
                 with suppress(Exception):  # Unpickling can raise nearly anything.
-                    found.append(unpacked(row[_CHECKSUM:]))
+                    found.append(unpack(row[_CHECKSUM:]))
         return found
 
     def put(self, name: str, content: str, value: object) -> None:
-        data = packed(value)
+        try:
+            data = pack(value)
+        except RecursionError:
+            return
         self._rows[name] = [_checksum(content, data) + data, *self._rows.get(name, ())][:_KEPT]
         self._changed.add(name)
 
@@ -77,11 +80,11 @@ class Cache:
                 database.close()
 
 
-def packed(value: object) -> bytes:
+def pack(value: object) -> bytes:
     return pickle.dumps(value, protocol=5)
 
 
-def unpacked(data: bytes) -> Any:
+def unpack(data: bytes) -> Any:
     return _PlainData(io.BytesIO(data)).load()
 
 
@@ -92,17 +95,24 @@ def digest(value: object) -> str:
 
 class _PlainData(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
-        if name not in _CLASSES.get(module, ()):
-            raise pickle.UnpicklingError(name)
-        return super().find_class(module, name)
+        if (module, name) in _DATA_CLASSES:
+            return super().find_class(module, name)
+        if "." not in name and (module in _DATA_MODULES or module.startswith("sqlglot.expressions")):
+            found = super().find_class(module, name)
+            if isinstance(found, type) and found.__module__ == module:
+                return found
+        raise pickle.UnpicklingError(name)
 
 
 def _canonical(value: object) -> str:
+    if isinstance(value, Cases):
+        value = value.masks, value.carried, value.is_direct
     if isinstance(value, tuple):
         return f"({','.join(map(_canonical, value))})"
     if isinstance(value, frozenset | dict):
         return f"[{','.join(sorted(map(_canonical, value.items() if isinstance(value, dict) else value)))}]"
-    return repr(value)
+    # Python refuses to print a long mask in decimal.
+    return hex(value) if type(value) is int else repr(value)
 
 
 def _checksum(content: str, data: bytes) -> bytes:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from dbt_covenant.consumers.sources import find_queries
 from dbt_covenant.contract.model import Contract
+from dbt_covenant.markers import TableKey
 from dbt_covenant.project.project import Project
-from dbt_covenant.project.queries import Query, TableKey
+from dbt_covenant.project.queries import Query
 from dbt_covenant.sql.tables import Dataset
 
 

@@ -3,17 +3,18 @@
 from dbt_covenant.analysis.catalog import dataset_of
 from dbt_covenant.contract.columns import upstream_column, upstream_names
 from dbt_covenant.contract.model import Contract, Field
-from dbt_covenant.findings import Value as FieldValue
-from dbt_covenant.sql.tables import NOVEL, Column, Origin, Rest, Table, Value, Variable, enum_value
+from dbt_covenant.findings import Value
+from dbt_covenant.sql.outcomes import ANY_OUTCOME, NOVEL, Outcomes, Scalar, identity_cases
+from dbt_covenant.sql.tables import Origin, Table, TableColumn, UnknownPart, Variable
 
 
-def announced(contract: Contract, field: Field) -> list[FieldValue]:
+def announced_values(contract: Contract, field: Field) -> list[Value]:
     """The values that a notice promises, and that are not there yet."""
     notices = [notice for notice in contract.notices if (notice.field or "").lower() == field.name.lower()]
     return [*dict.fromkeys(value for notice in notices for value in notice.values if value not in (field.enum or ()))]
 
 
-def shaping(contract: Contract) -> str:
+def describe_shape(contract: Contract) -> str:
     """All of a contract that its tables are made from."""
     fields = [(field.name, field.from_, field.enum) for field in contract.fields]
     return repr((contract.model, contract.definition_field, fields, contract.notices))
@@ -21,35 +22,37 @@ def shaping(contract: Contract) -> str:
 
 def published_table(contract: Contract, producer: Table) -> Table:
     """`producer` is what is known of its upstream model, which may carry the enums of other contracts."""
-    dataset, columns = dataset_of(contract), []
+    dataset, variables, columns = dataset_of(contract), [*producer.variables], []
     for field in contract.fields:
-        name, value = field.name.lower(), _value(contract, field)
-        if not value.cases and (carried := producer.column((upstream_column(field) or "").lower())):
-            value = value._replace(cases=carried.value.cases)
-        columns.append(Column(name, value, (Origin(dataset, name),)))
+        column = _describe_field(contract, field, variables)
+        if not field.enum and (carried := producer.column((upstream_column(field) or "").lower())):
+            column = column._replace(outcomes=Outcomes(carried.outcomes.cases))
+        columns.append(column)
     definition_field = contract.definition_field and contract.definition_field.lower()
-    return Table(tuple(columns), (Rest(contract.model, dataset),), producer.dead, dataset, definition_field)
+    return Table(tuple(columns), (UnknownPart("unpromised", dataset),), tuple(variables), dataset, definition_field)
 
 
 def upstream_table(contract: Contract, producer: Table) -> Table:
-    """Its claims name the upstream's columns, and its values the fields that those become."""
-    dataset = dataset_of(contract)._replace(upstream=True)
-    values = {column.name: column.value for column in producer.columns}
+    """It has the upstream's columns, and the sources of each are the fields that it becomes."""
+    dataset, variables = dataset_of(contract)._replace(upstream=True), [*producer.variables]
+    columns = {column.name: column for column in producer.columns}
     for field in contract.fields:
-        own = _value(contract, field)
-        for name in upstream_names(field) & values.keys():
-            values[name] = values[name]._replace(sources=values[name].sources | own.sources)
-        if name := (upstream_column(field) or "").lower():
-            known = values.get(name, own)
-            values[name] = own if own.cases else known
-    columns = tuple(Column(name, value, (Origin(dataset, name),)) for name, value in values.items())
-    return Table(columns, (Rest(contract.model, dataset),), producer.dead, dataset)
+        own = _describe_field(contract, field, variables)
+        for name in upstream_names(field) & columns.keys():
+            columns[name] = columns[name]._replace(sources=columns[name].sources | own.sources)
+        if (name := (upstream_column(field) or "").lower()) and (field.enum or name not in columns):
+            columns[name] = own._replace(name=name)
+    return Table(tuple(columns.values()), (UnknownPart("unpromised", dataset),), tuple(variables), dataset)
 
 
-def _value(contract: Contract, field: Field) -> Value:
-    origin = Origin(dataset_of(contract), field.name.lower())
-    if not field.enum:
-        return Value(frozenset({origin}))
-    # A filter pins the definition only if it would also keep out one that does not exist yet.
-    is_definition = origin.field == (contract.definition_field or "").lower()
-    return enum_value(Variable(0, origin), [*field.enum, *announced(contract, field), *[NOVEL] * is_definition])
+def _describe_field(contract: Contract, field: Field, variables: list[Variable]) -> TableColumn:
+    """An enum field gets a variable, which is added to the list."""
+    origin, outcomes = Origin(dataset_of(contract), field.name.lower()), ANY_OUTCOME
+    if field.enum:
+        values: tuple[Scalar, ...] = (None, *field.enum, *announced_values(contract, field))
+        if origin.field == (contract.definition_field or "").lower():
+            # A filter pins the definition only if it would also keep out one that does not exist yet.
+            values += (NOVEL,)
+        outcomes = Outcomes({len(variables): identity_cases(values)})
+        variables.append(Variable(origin, values))
+    return TableColumn(origin.field, frozenset({origin}), outcomes)

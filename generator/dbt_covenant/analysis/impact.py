@@ -99,7 +99,7 @@ def _find_republished_fields(
 ) -> Iterator[Origin]:
     if contracts and reading.output:
         table = reading.output.table
-        carrying = {column.name for column in table.columns if column.value.sources & origins}
+        carrying = {column.name for column in table.columns if column.sources & origins}
         for contract in contracts:
             fields = [each for each in contract.fields if upstream_names(each) & carrying]
             yield from (Origin(dataset_of(contract), each.name.lower()) for each in fields)

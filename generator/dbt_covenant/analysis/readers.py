@@ -12,7 +12,7 @@ from dbt_covenant.analysis.scan import Scan, Scanner, place_of
 from dbt_covenant.contract.model import Consumer, Contract, Field
 from dbt_covenant.findings import Place, Value
 from dbt_covenant.project.project import Project
-from dbt_covenant.sql.facts import Spot, Test
+from dbt_covenant.sql.facts import EnumTest, Spot
 from dbt_covenant.sql.tables import Origin
 
 
@@ -106,7 +106,7 @@ class Readers:
                 found.add(query)
         return [each for each in self.scan.readings if each.query in found]
 
-    def tests(self, reading: AnalysedQuery, pair: Pair, name: str) -> list[Test]:
+    def tests(self, reading: AnalysedQuery, pair: Pair, name: str) -> list[EnumTest]:
         origin = Origin(dataset_of(pair.contract), name.lower())
         return [test for test in reading.facts.tests if test.origin == origin]
 

@@ -39,7 +39,7 @@ class Review:
         for pair in self.pairs:
             self._add_earlier_payloads(pair)
         self.readers = Readers(self.pairs, scanner, self.before)
-        self.derivations = Derivations(self.before, self.working)
+        self.derivations = Derivations(self.before, self.working, scanner.cache)
 
     def policy(self, pair: Pair) -> EffectivePolicy:
         return self.settings.policy_for(pair.old or pair.contract)

@@ -114,8 +114,8 @@ class Scanner:
         lineage = Lineage(catalog, texts, self.cache)
         scan = Scan(catalog, lineage, [])
         for query in catalog.all if catalog.contracts else ():
-            if (lineage.reaches(query) or scan.is_claimed(query.path)) and not lineage.reading(query).is_disabled:
-                scan.readings.append(lineage.reading(query))
+            if (lineage.reaches(query) or scan.is_claimed(query.path)) and not lineage.analyse(query).is_disabled:
+                scan.readings.append(lineage.analyse(query))
         return scan
 
     def _ask_dbt(self, scan: Scan, texts: Texts) -> bool:

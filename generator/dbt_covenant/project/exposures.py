@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dbt_covenant.markers import TableKey
 from dbt_covenant.project.dbt_yaml import mapping
 from dbt_covenant.project.jinja.simple import RELATION, key_of
 from dbt_covenant.project.project import Project
-from dbt_covenant.project.queries import TableKey
 
 
 class Exposure(NamedTuple):

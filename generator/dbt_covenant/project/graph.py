@@ -5,7 +5,7 @@ from functools import cached_property
 
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.names import in_schema
-from dbt_covenant.markers import PACKAGE, REF, SOURCE, THIS
+from dbt_covenant.markers import PACKAGE, REF, SOURCE, THIS, TableKey
 from dbt_covenant.project.configs import Configs, NodeConfig
 from dbt_covenant.project.dbt_yaml import render_if_possible
 from dbt_covenant.project.disabled import DisabledNodes
@@ -13,7 +13,7 @@ from dbt_covenant.project.mentions import Mentions
 from dbt_covenant.project.nodes import Node, Nodes
 from dbt_covenant.project.properties import NodeProperties, read_properties
 from dbt_covenant.project.published import PublishedNames
-from dbt_covenant.project.queries import Query, TableKey
+from dbt_covenant.project.queries import Query
 from dbt_covenant.project.relations import RelationName, Relations
 from dbt_covenant.project.sql_text import plain_name
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from dbt_covenant.markers import PARAMETER
+from dbt_covenant.markers import PARAMETER, TableKey
 from dbt_covenant.project.jinja.macros import Macro, Macros
 from dbt_covenant.project.jinja.simple import RELATION, key_of
 from dbt_covenant.project.jinja.syntax import JINJA_COMMENT, JINJA_TAG
-from dbt_covenant.project.queries import Query, TableKey
+from dbt_covenant.project.queries import Query
 
 _RELATION = re.compile(RELATION)
 _ANY_RELATION = re.compile(r"\b(?:ref|source)\s*\(")

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from dbt_covenant.markers import REF
+from dbt_covenant.markers import REF, TableKey
 from dbt_covenant.project.dbt_project import DbtProject
 from dbt_covenant.project.dbt_yaml import entries, render_if_possible
 from dbt_covenant.project.files import TooLarge
 from dbt_covenant.project.jinja.macros import Macros
 from dbt_covenant.project.mentions import MentionFinder
 from dbt_covenant.project.property_files import PropertyFiles
-from dbt_covenant.project.queries import Query, QueryKind, TableKey, read_query
+from dbt_covenant.project.queries import Query, QueryKind, read_query
 from dbt_covenant.project.sql_text import plain_name, relation_key
 
 NodeKind = Literal["model", "seed", "snapshot", "analysis", "source"]

@@ -5,8 +5,7 @@ from functools import cached_property
 
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.names import current_majors
-from dbt_covenant.markers import REF
-from dbt_covenant.project.queries import TableKey
+from dbt_covenant.markers import REF, TableKey
 from dbt_covenant.project.sql_text import plain_name, relation_key
 
 

@@ -6,8 +6,6 @@ from dbt_covenant.project.dbt_project import DbtProject
 from dbt_covenant.project.files import Unreadable
 
 QueryKind = Literal["model", "snapshot", "analysis", "file", "python"]
-# A schema and a name. For a `ref` or a `source`, the schema is one of the markers.
-TableKey = tuple[str, str]
 
 
 class Query(NamedTuple):

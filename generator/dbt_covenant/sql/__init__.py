@@ -1,1 +1,1 @@
-"""What one SQL text reads, and how it branches. This layer knows nothing of projects or files."""
+"""SQL text becomes a plan in `binding`, and each pass in `passes` answers one question about a plan."""

@@ -1,49 +1,50 @@
-"""From SQL text to facts."""
+"""Runs the passes that `scan` needs over one plan."""
 
-from collections.abc import Callable
-
-from dbt_covenant.limits import MAX_CHARACTERS, MAX_SECONDS, TooSlow, bounded
-from dbt_covenant.sql.facts import Facts, Gap, Spot
-from dbt_covenant.sql.parsing import statements
-from dbt_covenant.sql.run import Run
-from dbt_covenant.sql.statements import note_unvisited, query_or_write, statement
-from dbt_covenant.sql.tables import Column, Resolver, Table, Value, Variable
+from dbt_covenant.limits import TOO_DEEP, TOO_SLOW, TooSlow, bounded
+from dbt_covenant.sql.facts import Facts, Gap, Locate, Read, Spot
+from dbt_covenant.sql.passes.reads import Reads, find_reads
+from dbt_covenant.sql.passes.values.operators import ValuePass
+from dbt_covenant.sql.plan import Plan, QueryBlock
+from dbt_covenant.sql.tables import FindTable, Table, TableColumn, UnknownPart
 
 
-def analyse(text: str, dialect: str, resolve: Resolver, locate: Callable[[int], Spot]) -> tuple[Facts, Table | None]:
-    """What a text reads, and the table that its last query gives. What cannot be analysed is among the gaps."""
-    run, table = evaluated(text, dialect, resolve, locate)
-    return run.facts(), None if table is None else _exported(table, run)
-
-
-def evaluated(text: str, dialect: str, resolve: Resolver, locate: Callable[[int], Spot]) -> tuple[Run, Table | None]:
-    run, table = Run(text, dialect, resolve, locate, query_or_write), None
-    if len(text) > MAX_CHARACTERS:
-        run.gaps.append(Gap(f"it is longer than {MAX_CHARACTERS:,} characters"))
-        return run, None
+def analyse(plan: Plan, find_table: FindTable, locate: Locate) -> tuple[Facts, Table | None]:
+    """What a plan reads, and the table that its last query gives. What could not be analysed is among the gaps."""
+    gaps = [
+        Gap(each.reason, Spot() if each.at is None else locate(each.at))
+        for each in plan.unbound
+        if each.table is None or find_table(each.table).has_fields
+    ]
     try:
         with bounded():
-            for node, start in statements(run):
-                table = statement(node, run, start) or table
-                note_unvisited(node, run)
-    except RecursionError:
-        run.gaps.append(Gap("it is nested too deeply"))
-    except TooSlow:
-        run.gaps.append(Gap(f"it took longer than {MAX_SECONDS} seconds"))
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        # sqlglot accepts more shapes than any engine does. One of them must not stop the other files.
-        run.gaps.append(Gap(f"it has a construct that Covenant does not know ({type(error).__name__}: {error})"))
-    return run, None if run.gaps else table
+            reads = find_reads(plan, find_table)
+            values = ValuePass(plan, find_table, reads.sources_of, locate)
+            values.run()
+    except (RecursionError, TooSlow) as error:
+        return Facts(gaps=(*gaps, Gap(TOO_SLOW if isinstance(error, TooSlow) else TOO_DEEP))), None
+    facts = Facts(
+        scans={dataset: locate(at) for dataset, at in reads.scans.items()},
+        unpinned={dataset: locate(at) for dataset, at in values.find_unpinned().items()},
+        stars={dataset: locate(at) for dataset, at in reads.stars.items()},
+        reads={origin: Read(locate(at), how) for origin, (at, how) in reads.fields.items()},
+        uses={use: locate(at) for use, at in reads.uses.items()},
+        tests=tuple(values.evaluator.tests),
+        mismatches=tuple(values.evaluator.mismatches),
+        unevaluated=values.evaluator.unevaluated,
+        tables={table: locate(at) for table, at in reads.tables.items()},
+        gaps=tuple(gaps),
+    )
+    return facts, None if gaps or plan.result is None else _describe_result(plan.result, reads, values)
 
 
-def _exported(table: Table, run: Run) -> Table:
+def _describe_result(result: QueryBlock, reads: Reads, values: ValuePass) -> Table:
     """A table for other models to read. Equal tables come out equal, whatever it took to make them."""
-    numbered: dict[Variable, Variable] = {}
-    columns = []
-    for column in table.columns:
-        for variable in column.value.cases:
-            numbered.setdefault(variable, Variable(len(numbered), variable.origin))
-        cases = {numbered[variable]: each for variable, each in column.value.cases.items()}
-        columns.append(Column(column.name, Value(column.value.sources, cases, column.value.results)))
-    dead = {new: keys for old, new in numbered.items() if (keys := run.rows.dead.get(old))}
-    return Table(tuple(columns), table.rest, dead)
+    columns, unknown = result.heading
+    outcomes, variables = values.export([column.slot for column in columns])
+    return Table(
+        tuple(TableColumn(c.name, reads.sources[c.slot], each) for c, each in zip(columns, outcomes, strict=True)),
+        tuple(
+            dict.fromkeys(UnknownPart(kind, reads.datasets.get(slot), reads.sources[slot]) for slot, kind in unknown)
+        ),
+        variables,
+    )

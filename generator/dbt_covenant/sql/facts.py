@@ -1,11 +1,14 @@
 """What the analysis of one SQL text found."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
-from dbt_covenant.sql.tables import Dataset, Origin, Scalar
+from dbt_covenant.markers import TableKey
+from dbt_covenant.sql.outcomes import Scalar
+from dbt_covenant.sql.plan import How, Use
+from dbt_covenant.sql.tables import Dataset, Origin
 
-Use = Literal["output", "filter", "join", "branch", "group", "order", "mention"]
+TestKind = Literal["mapping", "flag", "filter"]
 
 
 class Spot(NamedTuple):
@@ -16,18 +19,20 @@ class Spot(NamedTuple):
     compiled_line: int = 0
 
 
+# From an offset in the SQL that was analysed.
+Locate = Callable[[int], Spot]
+
+
 class Read(NamedTuple):
-    """`maybe` is a bare name that could as well belong to a table whose columns are unknown."""
-
     spot: Spot
-    how: Literal["named", "star", "maybe"]
+    how: How
 
 
-class Test(NamedTuple):
+class EnumTest(NamedTuple):
     """A place where the values of an enum field part ways."""
 
     origin: Origin
-    kind: Literal["mapping", "flag", "filter"]
+    kind: TestKind
     spot: Spot
     # The values that get here, those that it names, and those for which it can be true.
     reaching: frozenset[Scalar]
@@ -60,15 +65,15 @@ class Facts(NamedTuple):
     reads: Mapping[Origin, Read] = {}
     # Uses of a field or of anything computed from it, in this text or an earlier model.
     uses: Mapping[tuple[Origin, Use], Spot] = {}
-    tests: tuple[Test, ...] = ()
+    tests: tuple[EnumTest, ...] = ()
     mismatches: tuple[Mismatch, ...] = ()
     # Comparisons of an enum field that pass through a function with unknown results.
     unevaluated: Mapping[Origin, Spot] = {}
-    # Every table named, as schema and name.
-    tables: Mapping[tuple[str, str], Spot] = {}
+    # Every table that it names.
+    tables: Mapping[TableKey, Spot] = {}
     gaps: tuple[Gap, ...] = ()
 
-    def merged(self, other: "Facts") -> "Facts":
+    def merge(self, other: "Facts") -> "Facts":
         """The facts of two renderings of one file."""
         pairs: Iterator[tuple[Any, Any]] = zip(self, other, strict=True)
         parts: list[Any] = [a + tuple(x for x in b if x not in a) if isinstance(a, tuple) else b | a for a, b in pairs]

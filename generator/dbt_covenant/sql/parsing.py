@@ -1,8 +1,7 @@
-"""From text to statements. One that cannot be parsed does not hide the others."""
+"""From text to sqlglot's statements. One that cannot be parsed does not hide the others."""
 
 import logging
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import accumulate, groupby
 
@@ -10,8 +9,8 @@ from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, TokenError
 from sqlglot.tokenizer_core import Token, TokenType
 
-from dbt_covenant.sql.facts import Gap
-from dbt_covenant.sql.run import Run
+from dbt_covenant.engines.records import engine_named
+from dbt_covenant.sql.plan import Unbound
 
 # A statement that sqlglot keeps as text is judged here, and is no news for the user's terminal.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
@@ -20,97 +19,110 @@ _DEPTHS = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
 _OPENERS = frozenset("select insert update delete merge declare set create drop exec execute print use".split())
 _LONE_WORDS = ("end", "checkpoint", "vacuum", "begin", "return", "print")
 
-_Parsed = list[tuple[exp.Expr | None, int]]
+# Each statement, and the offset at which it starts.
+Statements = list[tuple[exp.Expr, int]]
 
 
-def statements(run: Run) -> Iterator[tuple[exp.Expr, int]]:
-    """Each statement that parses, and where it starts. The others become gaps."""
-    dialect = Dialect.get_or_raise(run.dialect)
+def parse_statements(text: str, dialect: str) -> tuple[Statements, list[Unbound]]:
+    """The statements that parse, and why the others do not."""
+    parser = _Parser(text, dialect)
     try:
-        tokens = _tokens(run.text, dialect)
+        tokens = parser.tokenize()
     except TokenError as error:
-        run.gaps.append(_unreadable(error, run))
-        return
+        return [], [_describe_token_error(error, dialect)]
     chunks = [
         [*chunk] for is_end, chunk in groupby(tokens, lambda t: t.token_type == TokenType.SEMICOLON) if not is_end
     ]
-    parsed: _Parsed = []
+    parsed: Statements = []
     faults = []
     for chunk in chunks:
         try:
-            parsed += _parsed(chunk, dialect, run)
+            parsed += parser.parse_chunk(chunk)
         except ParseError as error:
-            token = chunk[_failing(error, chunk)]
-            near = run.text[token.start : token.end + 1][:40]
-            faults.append(Gap(f"it cannot be parsed as {run.dialect} SQL near `{near}`", run.locate(token.start)))
+            token = chunk[_failing_index(error, chunk)]
+            near = text[token.start : token.end + 1][:40]
+            faults.append(Unbound(f"it cannot be parsed as {dialect} SQL near `{near}`", token.start))
     if faults and len(chunks) > 1:
         with suppress(ParseError):
             # A block holds semicolons of its own.
-            parsed, faults = [(node, 0) for node in dialect.parser().parse(tokens, run.text)], []
-    run.gaps += faults
+            parsed, faults = [(node, 0) for node in parser.parse(tokens)], []
+    statements = []
     for node, start in parsed:
-        if isinstance(node, exp.Condition | exp.Alias) and not isinstance(node, exp.Query):
-            if node.sql().split()[0].lower() not in _LONE_WORDS:
-                run.gaps.append(Gap("it holds text that is no SQL statement", run.locate(start)))
-        elif node is not None:
-            yield node, start
+        if not isinstance(node, exp.Condition | exp.Alias) or isinstance(node, exp.Query):
+            statements.append((node, start))
+        elif text[start:].split(None, 1)[0].rstrip(";").lower() not in _LONE_WORDS and node.name.lower() != "end":
+            faults.append(Unbound("it holds text that is no SQL statement", start))
+    return statements, faults
 
 
-def _tokens(text: str, dialect: Dialect) -> list[Token]:
-    """Without BigQuery's BEGIN, which makes sqlglot keep the block's first statement as text."""
-    while True:
-        tokens = dialect.tokenize(text)
-        begins = [each for each in tokens if each.token_type == TokenType.COMMAND and each.text.lower() == "begin"]
-        if not begins:
-            return tokens
-        for token in begins:
-            text = text[: token.start] + " " * len(token.text) + text[token.end + 1 :]
+class _Parser:
+    def __init__(self, text: str, dialect: str) -> None:
+        self.text, self.dialect = text, Dialect.get_or_raise(dialect)
+        self.semantics = engine_named(dialect).semantics
 
+    def tokenize(self) -> list[Token]:
+        """Without BigQuery's BEGIN, which makes sqlglot keep the block's first statement as text."""
+        text = self.text
+        while True:
+            tokens = self.dialect.tokenize(text)
+            begins = [each for each in tokens if each.token_type == TokenType.COMMAND and each.text.lower() == "begin"]
+            if not begins:
+                return tokens
+            for token in begins:
+                text = text[: token.start] + " " * len(token.text) + text[token.end + 1 :]
 
-def _parsed(chunk: list[Token], dialect: Dialect, run: Run) -> _Parsed:
-    try:
-        nodes = dialect.parser().parse(chunk, run.text)
-    except ParseError as error:
-        if isinstance(error.__cause__, RecursionError):
-            raise error.__cause__ from None
-        # T-SQL needs no semicolons.
-        cuts = [n for n in _outermost(chunk) if 0 < n <= _failing(error, chunk) and chunk[n].text.lower() in _OPENERS]
-        if run.dialect == "tsql" and cuts:
-            with suppress(ParseError):
-                return _parsed(chunk[: cuts[-1]], dialect, run) + _parsed(chunk[cuts[-1] :], dialect, run)
-        if body := _created_query(chunk, dialect, run):
-            return body
-        raise
-    is_text = any(isinstance(node, exp.Command) for node in nodes)
-    return (is_text and _created_query(chunk, dialect, run)) or [(node, chunk[0].start) for node in nodes]
+    def parse(self, tokens: list[Token]) -> list[exp.Expr]:
+        try:
+            return [node for node in self.dialect.parser().parse(tokens, self.text) if node is not None]
+        except ParseError as error:
+            if isinstance(error.__cause__, RecursionError):
+                raise error.__cause__ from None
+            raise
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            # Some of sqlglot's function builders fail in these ways on arguments that they do not expect.
+            raise ParseError(str(error)) from error
 
+    def parse_chunk(self, chunk: list[Token]) -> Statements:
+        try:
+            nodes = self.parse(chunk)
+        except ParseError as error:
+            if self.semantics.optional_semicolons:
+                failing = _failing_index(error, chunk)
+                if cuts := [n for n in _outermost(chunk) if 0 < n <= failing and chunk[n].text.lower() in _OPENERS]:
+                    with suppress(ParseError):
+                        return self.parse_chunk(chunk[: cuts[-1]]) + self.parse_chunk(chunk[cuts[-1] :])
+            if body := self._parse_created_query(chunk):
+                return body
+            raise
+        is_text = any(isinstance(node, exp.Command) for node in nodes)
+        return (is_text and self._parse_created_query(chunk)) or [(node, chunk[0].start) for node in nodes]
 
-def _created_query(chunk: list[Token], dialect: Dialect, run: Run) -> _Parsed:
-    """The query in a CREATE whose options sqlglot does not know."""
-    outermost = _outermost(chunk) if chunk[0].token_type == TokenType.CREATE else []
-    start = next((n + 1 for n in outermost if chunk[n].token_type == TokenType.ALIAS), len(chunk))
-    # Such as WITH NO DATA.
-    ends = [n for n in outermost[-5:] if n > start and chunk[n].token_type == TokenType.WITH]
-    with suppress(ParseError):
-        for node in dialect.parser().parse(chunk[start : min(ends, default=None)], run.text):
-            if isinstance(node, exp.Query):
-                return [(node, chunk[start].start)]
-    return []
+    def _parse_created_query(self, chunk: list[Token]) -> Statements:
+        """The query in a CREATE whose options sqlglot does not know."""
+        outermost = _outermost(chunk) if chunk[0].token_type == TokenType.CREATE else []
+        start = next((n + 1 for n in outermost if chunk[n].token_type == TokenType.ALIAS), len(chunk))
+        # Such as WITH NO DATA.
+        ends = [n for n in outermost[-5:] if n > start and chunk[n].token_type == TokenType.WITH]
+        with suppress(ParseError):
+            for node in self.parse(chunk[start : min(ends, default=None)]):
+                if isinstance(node, exp.Query):
+                    return [(node, chunk[start].start)]
+        return []
 
 
 def _outermost(chunk: list[Token]) -> list[int]:
+    """The indexes of the tokens outside all brackets."""
     depths = accumulate(_DEPTHS.get(token.token_type, 0) for token in chunk)
     return [index for index, depth in enumerate(depths) if depth == 0]
 
 
-def _failing(error: ParseError, chunk: list[Token]) -> int:
+def _failing_index(error: ParseError, chunk: list[Token]) -> int:
     detail = error.errors[0] if error.errors else {}
     place = detail.get("line"), detail.get("col")
     return next((index for index, token in enumerate(chunk) if (token.line, token.col) == place), 0)
 
 
-def _unreadable(error: TokenError, run: Run) -> Gap:
-    unclosed = re.search(r"Missing (\S+) from \d+:(\d+)", str(error.__cause__))
-    if unclosed:
-        return Gap(f"a {unclosed[1]} is never closed", run.locate(int(unclosed[2])))
-    return Gap(f"it cannot be read as {run.dialect} SQL; a comment or a quote may be unclosed")
+def _describe_token_error(error: TokenError, dialect: str) -> Unbound:
+    if unclosed := re.search(r"Missing (\S+) from \d+:(\d+)", str(error.__cause__)):
+        return Unbound(f"a {unclosed[1]} is never closed", int(unclosed[2]))
+    return Unbound(f"it cannot be read as {dialect} SQL; a comment or a quote may be unclosed")

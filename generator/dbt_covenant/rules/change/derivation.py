@@ -6,7 +6,7 @@ from dataclasses import replace
 from dbt_covenant.analysis.changes.fields import find_logged_fields
 from dbt_covenant.analysis.changes.kinds import change
 from dbt_covenant.analysis.changes.pairs import Pair
-from dbt_covenant.analysis.derivation import Dropped, Untraced
+from dbt_covenant.analysis.derivation import DroppedColumn, UntracedModel
 from dbt_covenant.analysis.review import Review
 from dbt_covenant.findings import Finding, Place
 from dbt_covenant.rules.change import EACH_PAIR
@@ -41,7 +41,7 @@ def check_derivations(rule: Rule, review: Review, pair: Pair) -> Iterator[Findin
     excused = find_logged_fields(old, new, "fields") | _list_broken_fields(pair) | dropped
     names = [field.name for field in old.fields if (field.meaning or field.unit) and field.name.lower() not in excused]
     for each in review.derivations.compare(old, new, names):
-        if isinstance(each, Untraced):
+        if isinstance(each, UntracedModel):
             message = f"not analysed, so how {new.name} computes its fields was not compared: {each.reason}"
             help = "Check by hand that each field with a `meaning` or a `unit` still means the same."
             yield NOT_ANALYSED.finding(Place(each.file), message, help, contract=new.name)
@@ -62,15 +62,17 @@ def _list_broken_fields(pair: Pair) -> set[str]:
     return {(each.field or "").lower() for each in pair.changes if each.level == "breaking"}
 
 
-def _find_dropped_columns(review: Review, pair: Pair) -> list[Dropped]:
+def _find_dropped_columns(review: Review, pair: Pair) -> list[DroppedColumn]:
     """The promised columns that the SQL has lost, unless a change to the contract already breaks their field."""
     if not (pair.old and pair.new and pair.is_binding) or pair.is_going:
         return []
     broken = _list_broken_fields(pair)
-    return [each for each in review.derivations.dropped(pair.old, pair.new) if each.field.name.lower() not in broken]
+    return [
+        each for each in review.derivations.find_dropped(pair.old, pair.new) if each.field.name.lower() not in broken
+    ]
 
 
-def _report_dropped_column(review: Review, pair: Pair, dropped: Dropped) -> Finding:
+def _report_dropped_column(review: Review, pair: Pair, dropped: DroppedColumn) -> Finding:
     contract, name = pair.contract, dropped.field.name
     message = f"{contract.from_} no longer has the column `{dropped.column}`, which breaks the field `{name}`"
     help = f"Keep the column until the field is deprecated and removed in {contract.at().file}."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from dbt_covenant.analysis.datasets import announced
+from dbt_covenant.analysis.datasets import announced_values
 from dbt_covenant.analysis.lineage import AnalysedQuery
 from dbt_covenant.analysis.listed_files import is_in_producer_sql
 from dbt_covenant.analysis.scan import Scan
@@ -15,7 +15,8 @@ from dbt_covenant.rules.consumer import EACH_QUERY, ScanContext
 from dbt_covenant.rules.consumer.wording import format_value, list_values, report_in_sql
 from dbt_covenant.rules.registry import Rule
 from dbt_covenant.sql.facts import Spot
-from dbt_covenant.sql.tables import Origin, Scalar
+from dbt_covenant.sql.outcomes import Scalar
+from dbt_covenant.sql.tables import Origin
 
 
 @EACH_QUERY.rule(
@@ -32,7 +33,7 @@ def check_branches(rule: Rule, scan: Scan, reading: AnalysedQuery, context: Scan
     query, waivers = reading.query, context.waivers
     for (origin, spot), fallbacks in find_unbranched_values(reading).items():
         contract, field = _find_field(scan, origin)
-        for values, is_announced in ((field.enum or (), False), (announced(contract, field), True)):
+        for values, is_announced in ((field.enum or (), False), (announced_values(contract, field), True)):
             key = rule.name, query.path, contract.name, field.name
             if missing := tuple(value for value in values if value in fallbacks and not waivers.cover(*key, value)):
                 message = f"no branch for {_count_values(len(missing), is_announced)}"

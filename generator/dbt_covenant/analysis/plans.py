@@ -1,0 +1,26 @@
+"""The plan of a text, made once. It depends only on the text and on the columns of the tables that it names."""
+
+from collections.abc import Callable
+
+from dbt_covenant.analysis.cache import Cache
+from dbt_covenant.markers import TableKey
+from dbt_covenant.project.queries import Query
+from dbt_covenant.sql.plan import Plan, Schema
+
+
+def find_plan(cache: Cache, query: Query, sql: str, find_schema: Callable[[TableKey], Schema]) -> Plan:
+    """`sql` is one rendering of the query."""
+    name, content = f"plan {query.path} {query.name}", f"{query.dialect}\n{sql}"
+    plan: Plan
+    for schemas, plan in cache.get(name, content):
+        if all(find_schema(key) == schema for key, schema in schemas.items()):
+            return plan
+
+    from dbt_covenant.sql.binding.statements import bind_text
+
+    asked: dict[TableKey, Schema] = {}
+    plan = bind_text(sql, query.dialect, lambda key: asked.setdefault(key, find_schema(key)))
+    # A limit on time may not be reached on the next run.
+    if all(each.at is not None for each in plan.unbound):
+        cache.put(name, content, (asked, plan))
+    return plan

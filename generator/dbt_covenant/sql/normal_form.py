@@ -1,0 +1,70 @@
+"""One spelling for expressions that mean the same."""
+
+from collections.abc import Iterable
+from functools import reduce
+
+from sqlglot import exp
+
+from dbt_covenant.sql.calls import conditional_parts, connect, function_name, is_call, make_call
+from dbt_covenant.sql.plan import NULL, Call, Constant, Expression, Word, digest_of
+
+_ONE_OF = "one_of"
+
+
+def normalise_call(call: Call) -> Expression:
+    """Its operands are in normal form already."""
+    kind = call.kind
+    if kind is exp.Alias:
+        return call.operands[0]
+    if kind is exp.Anonymous:
+        return make_call(kind, this=function_name(call).upper(), expressions=call.operands_in("expressions"))
+    if kind is exp.Case or (kind is exp.If and "false" in call.roles):
+        subject, arms, fallback = conditional_parts(call)
+        tests = [normalise_call(make_call(exp.EQ, this=subject, expression=t)) if subject else t for t, _ in arms]
+        made = [make_call(exp.If, this=test, true=result) for test, (_, result) in zip(tests, arms, strict=True)]
+        return make_call(exp.Case, ifs=made, default=None if fallback == NULL else fallback)
+    if kind is exp.In and (items := call.operands_in("expressions")):
+        return make_call(kind, this=call.operand("this"), expressions=in_order(items))
+    if kind in (exp.And, exp.Or):
+        return connect(kind, in_order(_flatten(call)))
+    # T-SQL joins text with a plus, and there the order matters.
+    is_sum = kind is exp.Add and not any(isinstance(each, Constant) and each.kind == "string" for each in call.operands)
+    if is_sum or kind in (exp.EQ, exp.NEQ, exp.Mul):
+        operands = in_order(call.operands if kind in (exp.EQ, exp.NEQ) else _flatten(call))
+        return reduce(lambda left, right: make_call(kind, this=left, expression=right), operands)
+    return call
+
+
+def normalise_word(word: Word) -> Word:
+    return Word(word.text.lower())
+
+
+def one_of(options: Iterable[Expression]) -> Expression:
+    """A value that is any of several, as in the branches of a union."""
+    distinct = {digest_of(each): each for option in options for each in options_of(option)}
+    ordered = in_order(distinct.values())
+    return ordered[0] if len(ordered) == 1 else make_call(exp.Anonymous, this=_ONE_OF.upper(), expressions=ordered)
+
+
+def options_of(expression: Expression) -> Iterable[Expression]:
+    is_choice = isinstance(expression, Call) and function_name(expression) == _ONE_OF
+    return expression.operands if isinstance(expression, Call) and is_choice else [expression]
+
+
+def in_order(expressions: Iterable[Expression]) -> list[Expression]:
+    """Any fixed order would do. This one reads well: by the first name in each, with constants last."""
+    return sorted(expressions, key=lambda each: (isinstance(each, Constant), _first_text(each), digest_of(each)))
+
+
+def _first_text(expression: Expression) -> str:
+    while isinstance(expression, Call) and expression.operands:
+        expression = expression.operands[0]
+    return expression.text if isinstance(expression, Word | Constant) else ""
+
+
+def _flatten(call: Call) -> list[Expression]:
+    """The operands of a chain such as `a + b + c`. A long part stays whole, as a chain can double with each model."""
+    parts: list[Expression] = []
+    for each in call.operands:
+        parts += _flatten(each) if is_call(each, call.kind) and each.size < 500 else [each]
+    return parts

@@ -1,0 +1,1 @@
+"""Each pass reads a plan and answers one question about it. None of them changes the plan."""
