@@ -77,7 +77,7 @@ class Derivations:
             if not is_same or before.from_ != after.from_
         ]
         for model in models if formulas else ():
-            # A model that cannot be analysed hides nothing if all behind it is as it was.
+            # A model that cannot be analysed is no gap if neither it nor any model upstream of it changed.
             reason = self.new.plan_model(model).gap or self._find_old_gap(model)
             if reason and edited.intersection(self.new.graph.ancestors([model])):
                 yield UntracedModel(model.path, reason)
@@ -129,7 +129,7 @@ def _describe_change(field: Field, before: "Formula", after: "Formula", dialect:
         [step for step in one.steps if step.text not in {each.text for each in other.steps}]
         for one, other in ((before, after), (after, before))
     )
-    # Written out in full it may fill a screen, where one step is all that changed.
+    # A whole formula may fill a screen, even if only one step of it changed.
     if max(len(old), len(new)) > _READABLE and min(len(gone), len(come)) == 1:
         old, new = gone[0].text, come[0].text
     step = (come or after.steps)[-1]

@@ -37,38 +37,38 @@ def find_dependents(scan: Scan, majors: Sequence[Contract], name: str | None) ->
         for each in contract.fields
         if name is None or each.name.lower() == name.lower()
     }
-    readings = {reading.query: reading for reading in scan.readings}
+    analysed_queries = {analysed.query: analysed for analysed in scan.analysed_queries}
     published: dict[Query | None, list[Contract]] = {}
     for contract in scan.catalog.contracts.values():
         published.setdefault(scan.catalog.producer(contract), []).append(contract)
 
     found: dict[Query, Dependent] = {}
     for query in scan.graph.in_order(scan.catalog.all):
-        reading = readings.get(query) or AnalysedQuery(query)
-        keys = {*scan.graph.mentions(query).tables, *reading.facts.tables}
+        analysed = analysed_queries.get(query) or AnalysedQuery(query)
+        keys = {*scan.graph.mentions(query).tables, *analysed.facts.tables}
         targets = [scan.catalog.target(key).dataset for key in keys]
         is_direct = any(each and each._replace(upstream=False) in datasets for each in targets)
         parents = [found[parent] for parent in scan.graph.parents(query) if parent in found]
         if not (is_direct or parents) or any(scan.catalog.producer(contract) == query for contract in majors):
             continue
-        uses = {use: spot for (origin, use), spot in reversed([*reading.facts.uses.items()]) if origin in origins}
+        uses = {use: spot for (origin, use), spot in reversed([*analysed.facts.uses.items()]) if origin in origins}
         is_shaped = any(name is None or _SHAPING.intersection(parent.uses) for parent in parents)
-        if reading.facts.gaps and not uses:
-            kinds, spot = ["unknown"], reading.facts.gaps[0].spot
+        if analysed.facts.gaps and not uses:
+            kinds, spot = ["unknown"], analysed.facts.gaps[0].spot
         elif uses:
             kinds, spot = (
                 [use for use in USES if use in uses and (use != "mention" or len(uses) == 1)],
                 min(uses.values()),
             )
-        elif is_shaped or (is_direct and name is None and reading.facts.scans):
-            kinds, spot = ["rows"], min(reading.facts.tables.values(), default=Spot())
+        elif is_shaped or (is_direct and name is None and analysed.facts.scans):
+            kinds, spot = ["rows"], min(analysed.facts.tables.values(), default=Spot())
         else:
             continue
         if is_shaped and name is not None and not _SHAPING.intersection(kinds):
             kinds.append("rows")
         via = None if is_direct else next((each for each in parents if "output" in each.uses), parents[0]).query
         found[query] = Dependent(query, kinds, spot, via, published.get(query, []))
-        origins.update(_find_republished_fields(reading, published.get(query, []), origins))
+        origins.update(_find_republished_fields(analysed, published.get(query, []), origins))
     return [*found.values()]
 
 
@@ -86,7 +86,7 @@ def find_declared_consumers(scan: Scan, contract: Contract, name: str | None) ->
 
 def unread_fields(scan: Scan, contract: Contract) -> list[str]:
     dataset = dataset_of(contract)
-    read = {origin for reading in scan.readings for origin in reading.facts.reads}
+    read = {origin for analysed in scan.analysed_queries for origin in analysed.facts.reads}
     return [
         each.name
         for each in contract.fields
@@ -95,10 +95,10 @@ def unread_fields(scan: Scan, contract: Contract) -> list[str]:
 
 
 def _find_republished_fields(
-    reading: AnalysedQuery, contracts: Sequence[Contract], origins: set[Origin]
+    analysed: AnalysedQuery, contracts: Sequence[Contract], origins: set[Origin]
 ) -> Iterator[Origin]:
-    if contracts and reading.output:
-        table = reading.output.table
+    if contracts and analysed.output:
+        table = analysed.output.table
         carrying = {column.name for column in table.columns if column.sources & origins}
         for contract in contracts:
             fields = [each for each in contract.fields if upstream_names(each) & carrying]

@@ -56,7 +56,7 @@ class Lineage:
         self.catalog, self.texts, self.cache = catalog, texts, cache
         self.graph = catalog.graph
         self._reaches: dict[Query, bool] = {}
-        self._readings: dict[Query, AnalysedQuery] = {}
+        self._analysed: dict[Query, AnalysedQuery] = {}
         self._outputs: dict[Target, Output | None] = {}
 
     def reaches(self, query: Query) -> bool:
@@ -67,12 +67,12 @@ class Lineage:
         return self._reaches[query]
 
     def analyse(self, query: Query) -> AnalysedQuery:
-        if query not in self._readings:
+        if query not in self._analysed:
             # A placeholder, so that a cycle of refs ends instead of recursing.
-            self._readings[query] = AnalysedQuery(query)
-            self._readings[query] = self._find_cached(query) or self._run_passes(query)
-            self.graph.add_reads(query, self._readings[query].facts.tables)
-        return self._readings[query]
+            self._analysed[query] = AnalysedQuery(query)
+            self._analysed[query] = self._find_cached(query) or self._run_passes(query)
+            self.graph.add_reads(query, self._analysed[query].facts.tables)
+        return self._analysed[query]
 
     def _may_read_fields(self, query: Query) -> bool:
         tables, is_dynamic, listed = self.graph.mentions(query)
@@ -96,7 +96,7 @@ class Lineage:
             return self._outputs[target]
         if target.model is None or not (is_thorough or self.reaches(target.model)):
             return None
-        for each in self.graph.ancestors_first(target.model, self._readings.__contains__) if is_thorough else ():
+        for each in self.graph.ancestors_first(target.model, self._analysed.__contains__) if is_thorough else ():
             self.analyse(each)
         return self.analyse(target.model).output
 
@@ -138,7 +138,7 @@ class Lineage:
             output = self._find_output(key, is_thorough)
             return output.table if output else UNKNOWN_TABLE
 
-        rendered = self.texts.rendered(query, lambda *key: find_table(key, True).schema.complete_names)
+        rendered = self.texts.render_query(query, lambda *key: find_table(key, True).schema.complete_names)
         if failure := rendered.failure:
             facts = Facts(gaps=(Gap(failure.reason, Spot(failure.line)),))
             return AnalysedQuery(query, facts, None, failure, rendered.is_disabled)

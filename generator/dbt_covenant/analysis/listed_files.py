@@ -5,8 +5,8 @@ from dbt_covenant.analysis.scan import Scan
 from dbt_covenant.contract.model import Contract
 
 
-def is_in_producer_sql(scan: Scan, reading: AnalysedQuery, contract: Contract) -> bool:
-    return scan.patterns.names(contract.producer_sql, reading.query.path)
+def is_in_producer_sql(scan: Scan, analysed: AnalysedQuery, contract: Contract) -> bool:
+    return scan.patterns.names(contract.producer_sql, analysed.query.path)
 
 
 def matches_any_file(scan: Scan, pattern: str) -> bool:

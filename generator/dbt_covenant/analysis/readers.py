@@ -21,7 +21,7 @@ class Reader:
     """A consumer, or a file that no consumer claims."""
 
     consumer: Consumer | None
-    readings: list[AnalysedQuery] = field(default_factory=list)
+    analysed_queries: list[AnalysedQuery] = field(default_factory=list)
     # Where its SQL reads what changes. Empty if only its `reads` says so, or if it shows no SQL.
     places: list[Place] = field(default_factory=list)
     is_visible: bool = True
@@ -55,8 +55,8 @@ class Readers:
         """The readers of any of the named fields. Without names, the readers of the dataset."""
         dataset, wanted, found = dataset_of(pair.contract), {name.lower() for name in names}, []
 
-        def spots(reading: AnalysedQuery) -> list[Spot]:
-            facts = reading.facts
+        def spots(analysed: AnalysedQuery) -> list[Spot]:
+            facts = analysed.facts
             if not wanted:
                 return [facts.scans[dataset]] if dataset in facts.scans else []
             return [facts.reads[origin].spot for name in wanted if (origin := Origin(dataset, name)) in facts.reads]
@@ -77,7 +77,7 @@ class Readers:
             declared = reader.consumer.handles if reader.consumer else {}
             if any(key.lower() == name.lower() and value in values for key, values in declared.items()):
                 return True
-            tests = (test for reading in reader.readings for test in self.tests(reading, pair, name))
+            tests = (test for analysed in reader.analysed_queries for test in self.tests(analysed, pair, name))
             return any(
                 value in test.named or (test.kind == "mapping" and value in test.reaching - test.unbranched.keys())
                 for test in tests
@@ -92,7 +92,7 @@ class Readers:
         names = [each.field for each in broken if each.field] if all(each.field for each in broken) else []
         found = []
         for reader in self.of(next(pair for pair in self.pairs if pair.new is heir), names):
-            files = {each.query.path for each in reader.readings if _uses_bare_name(each, old)}
+            files = {each.query.path for each in reader.analysed_queries if _uses_bare_name(each, old)}
             reader.places = [place for place in reader.places if place.file in files]
             found += [reader] if reader.places else []
         return found
@@ -100,46 +100,46 @@ class Readers:
     def behind_bare_name(self, old: Contract) -> list[AnalysedQuery]:
         """The SQL that reads a dataset by its bare name, itself or through other models."""
         graph = self.scan.graph
-        found = {each.query for each in self.scan.readings if _uses_bare_name(each, old)}
+        found = {each.query for each in self.scan.analysed_queries if _uses_bare_name(each, old)}
         for query in graph.in_order(self.scan.catalog.all):
             if found.intersection(graph.parents(query)):
                 found.add(query)
-        return [each for each in self.scan.readings if each.query in found]
+        return [each for each in self.scan.analysed_queries if each.query in found]
 
-    def tests(self, reading: AnalysedQuery, pair: Pair, name: str) -> list[EnumTest]:
+    def tests(self, analysed: AnalysedQuery, pair: Pair, name: str) -> list[EnumTest]:
         origin = Origin(dataset_of(pair.contract), name.lower())
-        return [test for test in reading.facts.tests if test.origin == origin]
+        return [test for test in analysed.facts.tests if test.origin == origin]
 
     def _all(self, pair: Pair) -> Iterator[Reader]:
         scan = self.scan
         contract = scan.catalog.contracts.get(dataset_of(pair.contract)) or _merge_revisions(pair, False)
         readers = {consumer.name: Reader(consumer) for consumer in contract.consumers}
-        for reading in scan.readings:
-            consumers = scan.consumers(reading.query.path, contract)
+        for analysed in scan.analysed_queries:
+            consumers = scan.consumers(analysed.query.path, contract)
             for consumer in consumers:
-                readers.setdefault(consumer.name, Reader(consumer)).readings.append(reading)
-            if not consumers and not scan.patterns.names(contract.producer_sql, reading.query.path):
-                yield Reader(None, [reading])
+                readers.setdefault(consumer.name, Reader(consumer)).analysed_queries.append(analysed)
+            if not consumers and not scan.patterns.names(contract.producer_sql, analysed.query.path):
+                yield Reader(None, [analysed])
         for reader in readers.values():
             patterns = reader.consumer.sql if reader.consumer else ()
             # SQL that this change deletes reads nothing any more.
-            reader.is_visible = bool(reader.readings) or any(map(self.base.glob, patterns))
+            reader.is_visible = bool(reader.analysed_queries) or any(map(self.base.glob, patterns))
             if reader.consumer and not reader.is_visible:
                 reader.consumer = _widen_reads(reader.consumer, pair)
             yield reader
 
 
-def _uses_bare_name(reading: AnalysedQuery, contract: Contract) -> bool:
-    return any(name == contract.model.lower() for _, name in reading.facts.tables)
+def _uses_bare_name(analysed: AnalysedQuery, contract: Contract) -> bool:
+    return any(name == contract.model.lower() for _, name in analysed.facts.tables)
 
 
 def _find_places(reader: Reader, spots: Callable[[AnalysedQuery], list[Spot]]) -> list[Place]:
     places = []
-    for reading in reader.readings:
+    for analysed in reader.analysed_queries:
         # A consumer's file that cannot be analysed may read anything, unless its `reads` says otherwise.
-        unknown = [gap.spot for gap in reading.facts.gaps if reader.consumer and reader.consumer.reads is None]
-        if found := spots(reading) or unknown:
-            places.append(place_of(reading.query, min(found)))
+        unknown = [gap.spot for gap in analysed.facts.gaps if reader.consumer and reader.consumer.reads is None]
+        if found := spots(analysed) or unknown:
+            places.append(place_of(analysed.query, min(found)))
     return places
 
 

@@ -68,7 +68,7 @@ class Revision:
         return Build(plan, plan.result, place.file, lambda _: Spot(place.line, place.column))
 
     def _plan_builds(self, model: Query) -> PlannedModel:
-        rendered = self.texts.rendered(model, lambda *key: self.find_schema(key).complete_names)
+        rendered = self.texts.render_query(model, lambda *key: self.find_schema(key).complete_names)
         if rendered.failure:
             return PlannedModel(gap=rendered.failure.reason)
         builds = []

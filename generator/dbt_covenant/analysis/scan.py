@@ -23,7 +23,7 @@ class Scan:
     catalog: Catalog
     lineage: Lineage
     # One for each query that can reach a contract, or that a consumer claims.
-    readings: list[AnalysedQuery]
+    analysed_queries: list[AnalysedQuery]
     _teams: dict[str, set[Query]] = field(default_factory=dict)
 
     @property
@@ -36,14 +36,14 @@ class Scan:
 
     def entries(self, path: str) -> list[tuple[Contract, Consumer]]:
         """The `consumers` entries that name a file."""
-        return self._naming(path, self.catalog.contracts.values()) if self.is_claimed(path) else []
+        return self._find_entries(path, self.catalog.contracts.values()) if self.is_claimed(path) else []
 
     def is_claimed(self, path: str) -> bool:
-        return path in self._claimed
+        return path in self._claimed_paths
 
     def consumers(self, path: str, contract: Contract) -> list[Consumer]:
         """A consumer that moves to another major is still known by its entry in the one that it leaves."""
-        entries = self._naming(path, self.catalog.majors.get(contract.name, ()))
+        entries = self._find_entries(path, self.catalog.majors.get(contract.name, ()))
         own = [consumer for each, consumer in entries if each.major == contract.major]
         return own or [*{consumer.name: consumer for _, consumer in entries}.values()]
 
@@ -53,10 +53,10 @@ class Scan:
 
     def reads(self) -> Iterator[tuple[AnalysedQuery, Origin, Spot]]:
         """The direct reads of promised fields in published datasets. `Origin.field` is in lower case."""
-        for reading in self.readings:
-            for origin, read in reading.facts.reads.items():
+        for analysed in self.analysed_queries:
+            for origin, read in analysed.facts.reads.items():
                 if not origin.dataset.upstream and read.how != "maybe" and origin in self._fields:
-                    yield reading, origin, read.spot
+                    yield analysed, origin, read.spot
 
     @cached_property
     def _fields(self) -> set[Origin]:
@@ -64,11 +64,11 @@ class Scan:
         return {Origin(dataset, field.name.lower()) for dataset in contracts for field in contracts[dataset].fields}
 
     @cached_property
-    def _claimed(self) -> set[str]:
+    def _claimed_paths(self) -> set[str]:
         consumers = (consumer for contract in self.catalog.contracts.values() for consumer in contract.consumers)
         return set(self.patterns.glob({pattern for consumer in consumers for pattern in consumer.sql}))
 
-    def _naming(self, path: str, contracts: Iterable[Contract]) -> list[tuple[Contract, Consumer]]:
+    def _find_entries(self, path: str, contracts: Iterable[Contract]) -> list[tuple[Contract, Consumer]]:
         entries = ((contract, consumer) for contract in contracts for consumer in contract.consumers)
         return [(contract, consumer) for contract, consumer in entries if self.patterns.names(consumer.sql, path)]
 
@@ -93,18 +93,18 @@ class Scanner:
         scan = self._scan(catalog, texts)
         if self._ask_dbt(scan, texts):
             scan = self._scan(catalog, texts)
-        for reading in scan.readings:
-            if reading.failure and (fault := self._faults.get(reading.query)):
-                gap = Gap(f"{reading.failure.reason}, and {fault}", Spot(reading.failure.line))
-                reading.facts = reading.facts._replace(gaps=(gap,))
+        for analysed in scan.analysed_queries:
+            if analysed.failure and (fault := self._faults.get(analysed.query)):
+                gap = Gap(f"{analysed.failure.reason}, and {fault}", Spot(analysed.failure.line))
+                analysed.facts = analysed.facts._replace(gaps=(gap,))
         if catalog.contracts:
-            scan.readings += self._list_unreadable_files(scan)
+            scan.analysed_queries += self._list_unreadable_files(scan)
         self.cache.save()
         return scan
 
     def _list_unreadable_files(self, scan: Scan) -> Iterator[AnalysedQuery]:
         """Macros, seeds and YAML that cannot be read leave the SQL that depends on them partly unknown."""
-        reported = {reading.query.path for reading in scan.readings}
+        reported = {analysed.query.path for analysed in scan.analysed_queries}
         for path, error in sorted(self.project.unreadable.items()):
             if path not in reported:
                 query = Query(path, "file", "", self.project.dialect, "", error.reason)
@@ -115,12 +115,14 @@ class Scanner:
         scan = Scan(catalog, lineage, [])
         for query in catalog.all if catalog.contracts else ():
             if (lineage.reaches(query) or scan.is_claimed(query.path)) and not lineage.analyse(query).is_disabled:
-                scan.readings.append(lineage.analyse(query))
+                scan.analysed_queries.append(lineage.analyse(query))
         return scan
 
     def _ask_dbt(self, scan: Scan, texts: Texts) -> bool:
         """Get from dbt what we could not render. Tells whether that gave anything."""
-        failed = {each.query: each.failure for each in scan.readings if each.failure and each.query.kind != "file"}
+        failed = {
+            each.query: each.failure for each in scan.analysed_queries if each.failure and each.query.kind != "file"
+        }
         waiting = [query for query, failure in failed.items() if not failure.is_final and query not in self._faults]
         if not waiting:
             return False
@@ -129,7 +131,7 @@ class Scanner:
 
         found = current_sql(self.project, waiting)
         waiting = [query for query in waiting if query not in found]
-        # dbt renders every model to parse the project, and would never get past such a one.
+        # dbt renders every model to parse the project, so one that reaches a limit here would make it hang.
         endless = next(
             (query for query, failure in failed.items() if failure.is_final and "Jinja" in failure.reason), None
         )

@@ -32,10 +32,10 @@ class Texts:
         self.macros = macros
         self.compiled: dict[Query, SqlText] = {}
 
-    def rendered(self, query: Query, columns: Callable[[str, str], Sequence[str] | None]) -> Rendered:
+    def render_query(self, query: Query, columns: Callable[[str, str], Sequence[str] | None]) -> Rendered:
         if query in self.compiled:
             return Rendered([self.compiled[query]])
-        if fault := _fault(query):
+        if fault := _find_fault(query):
             return Rendered(failure=Unrendered(fault, is_final=True))
         if query.kind == "file" and not is_template(query.source):
             return Rendered([plain_sql(query.source)])
@@ -64,7 +64,7 @@ def locator(text: SqlText) -> Callable[[int], Spot]:
     return lambda offset: Spot(*text.locate(offset))
 
 
-def _fault(query: Query) -> str:
+def _find_fault(query: Query) -> str:
     if query.kind == "python":
         return "it is a Python model"
     return f"it is longer than {MAX_CHARACTERS:,} characters" if len(query.source) > MAX_CHARACTERS else query.fault

@@ -38,9 +38,9 @@ def _tokenize(text: str) -> list[re.Match[str]]:
         return _split_tokens(_TOKENIZERS[1], text)
 
 
-def _split_tokens(reading: re.Pattern[str], text: str) -> list[re.Match[str]]:
+def _split_tokens(tokenizer: re.Pattern[str], text: str) -> list[re.Match[str]]:
     tokens, expected, ended = [], [], False
-    for token in reading.finditer(text):
+    for token in tokenizer.finditer(text):
         word = token[0]
         if ended and not (word.isspace() or token["comment"] or word == ";"):
             raise ValueError("it is several statements; write one expression")

@@ -62,7 +62,7 @@ class DataType:
 
 def parse_type(text: str) -> DataType:
     """Read a type in any of its usual SQL spellings. Raises ValueError with a message for the user."""
-    parser = _Parser(" ".join(text.split()))
+    parser = _TypeParser(" ".join(text.split()))
     parsed = parser.type(depth=0)
     if parser.rest:
         raise ValueError(f"cannot read `{parser.rest}` in the type `{parser.text}`")
@@ -87,7 +87,7 @@ def _quote_member(name: str) -> str:
     return name if re.fullmatch(r"\w+", name) else '"' + name.replace('"', '""') + '"'
 
 
-class _Parser:
+class _TypeParser:
     def __init__(self, text: str) -> None:
         self.text = self.rest = text
 

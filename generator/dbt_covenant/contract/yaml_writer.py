@@ -10,7 +10,7 @@ _PLAIN = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z_][ -~]*|\d+
 _NO_WRAPPING = 2**30
 
 
-class _Dumper(yaml.SafeDumper):
+class _PortableDumper(yaml.SafeDumper):
     def ignore_aliases(self, data: object) -> bool:
         return True
 
@@ -18,31 +18,31 @@ class _Dumper(yaml.SafeDumper):
         super().increase_indent(flow, indentless=False)
 
 
-def _text(dumper: _Dumper, text: str) -> yaml.Node:
+def _text(dumper: _PortableDumper, text: str) -> yaml.Node:
     style = None if _PLAIN.fullmatch(text) else "'" if "\\" in text and text.isprintable() else '"'
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 
-def _number(dumper: _Dumper, number: Decimal) -> yaml.Node:
+def _number(dumper: _PortableDumper, number: Decimal) -> yaml.Node:
     digits = f"{number:f}"
     return dumper.represent_scalar(f"tag:yaml.org,2002:{'float' if '.' in digits else 'int'}", digits)
 
 
-def _list(dumper: _Dumper, items: list[object]) -> yaml.Node:
+def _list(dumper: _PortableDumper, items: list[object]) -> yaml.Node:
     is_short = len(str(items)) < 100 and not any(isinstance(item, dict | list) for item in items)
     return dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=is_short)
 
 
-_Dumper.add_representer(str, _text)
-_Dumper.add_representer(Decimal, _number)
-_Dumper.add_representer(list, _list)
+_PortableDumper.add_representer(str, _text)
+_PortableDumper.add_representer(Decimal, _number)
+_PortableDumper.add_representer(list, _list)
 
 
 def dump_yaml(data: object) -> str:
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=_NO_WRAPPING)
+    return yaml.dump(data, Dumper=_PortableDumper, sort_keys=False, allow_unicode=True, width=_NO_WRAPPING)
 
 
-class _InlineDumper(_Dumper):
+class _InlineDumper(_PortableDumper):
     pass
 
 
@@ -57,5 +57,5 @@ def dump_inline(data: object) -> str:
 
 def serialize_yaml(node: yaml.Node) -> str:
     """Nodes from the safe loader, with each scalar quoted as it was."""
-    text: str = yaml.serialize(node, Dumper=_Dumper, allow_unicode=True, width=_NO_WRAPPING)
+    text: str = yaml.serialize(node, Dumper=_PortableDumper, allow_unicode=True, width=_NO_WRAPPING)
     return text

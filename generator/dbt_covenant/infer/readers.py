@@ -13,21 +13,21 @@ from dbt_covenant.wording import format_count
 
 def propose_consumers(draft: ContractDraft, contract: Contract, scan: Scan, only_read: bool) -> None:
     dataset, own = dataset_of(contract), scan.catalog.producer(contract)
-    readers = [each for each in scan.readings if each.query != own and dataset in each.facts.scans]
+    readers = [each for each in scan.analysed_queries if each.query != own and dataset in each.facts.scans]
     unclear = [
         each.query.path
-        for each in scan.readings
+        for each in scan.analysed_queries
         if each.facts.gaps and each.query != own and _may_read(scan, each, contract)
     ]
     reads = {
         each.query.path: {origin.field for origin in each.facts.reads if origin.dataset == dataset} for each in readers
     }
-    for reading in readers:
-        for origin, literal, spot in reading.facts.mismatches:
+    for analysed in readers:
+        for origin, literal, spot in analysed.facts.mismatches:
             field = draft.find_field(origin.field) if origin.dataset == dataset else None
             if field and "enum" in field.values and literal is not None:
                 field.hold_back(
-                    "enum", f"{reading.query.path}:{spot.line} expects a value that is not among those known"
+                    "enum", f"{analysed.query.path}:{spot.line} expects a value that is not among those known"
                 )
     # To register SQL that cannot be analysed would turn a warning into an error.
     for name, paths in _group_into_consumers(scan, (path for path in reads if path not in unclear)).items():
@@ -43,8 +43,8 @@ def propose_consumers(draft: ContractDraft, contract: Contract, scan: Scan, only
         _drop_unread_fields(draft, set().union(*reads.values()), bool(unclear))
 
 
-def _may_read(scan: Scan, reading: AnalysedQuery, contract: Contract) -> bool:
-    keys = {*scan.graph.mentions(reading.query).tables, *reading.facts.tables}
+def _may_read(scan: Scan, analysed: AnalysedQuery, contract: Contract) -> bool:
+    keys = {*scan.graph.mentions(analysed.query).tables, *analysed.facts.tables}
     return any(scan.catalog.target(key).dataset == dataset_of(contract) for key in keys)
 
 

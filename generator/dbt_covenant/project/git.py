@@ -107,7 +107,7 @@ class GitFiles:
 
     def read(self, path: str) -> bytes | None:
         whole = normalise_path(f"{self.folder}/{path}")
-        # As many links as Linux follows.
+        # Linux gives up after as many symbolic links, so a loop of links ends here too.
         for _ in range(40):
             if (entry := self._entry(whole)) is None:
                 return None

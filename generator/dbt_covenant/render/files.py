@@ -91,7 +91,7 @@ def _plan_payloads(project: Project) -> Iterator[Publication]:
 
 
 def _find_unsupported(contract: Contract, engine: Engine) -> Iterator[Finding]:
-    longest = relations.candidate(contract) if contract.publish == "gated" else contract.versioned_model
+    longest = relations.name_candidate_model(contract) if contract.publish == "gated" else contract.versioned_model
     if contract.publish != "in_place" and len(longest) > engine.longest_name:
         message = f"{contract.name} cannot be published: {longest} is longer than {engine.name} allows a name to be"
         remedy = f"Give the contract a `model` that keeps this name within {engine.longest_name} characters."

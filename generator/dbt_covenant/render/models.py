@@ -28,13 +28,15 @@ def model_files(publication: Publication) -> dict[str, str]:
     checks = "".join(f"        {expression(_gate_entry(check), indent=' ' * 8)},\n" for check in publication.checks)
     stage = '    post_hook="{{ covenant.stage_batch() }}"'
     gate = f"    meta={{'checks': [\n{checks}    ]}}"
-    candidate, accepted = (f"ref('{name(contract)}')" for name in (relations.candidate, relations.accepted))
+    candidate, accepted = (
+        f"ref('{name(contract)}')" for name in (relations.name_candidate_model, relations.name_accepted_model)
+    )
     # The accepted table can be selected without its candidate, so it has its own guard on the upstream types.
     upstream = _config(_pre_hook(f"guard_gate({contract.from_})"))
     typed = (f"{_cast(engine.identifier(f.name), f, engine)} as {engine.identifier(f.name)}" for f in contract.fields)
     return {
-        relations.candidate(contract): f"{_config(_pre_hook(guard), stage, gate)}{waits}\n{shaped}",
-        relations.accepted(contract): f"{upstream}{waits}\n{_select(_names(contract, engine), candidate)}",
+        relations.name_candidate_model(contract): f"{_config(_pre_hook(guard), stage, gate)}{waits}\n{shaped}",
+        relations.name_accepted_model(contract): f"{upstream}{waits}\n{_select(_names(contract, engine), candidate)}",
         contract.versioned_model: f"{_config(_pre_hook(_COMMENTS))}\n{_select(typed, accepted)}",
     }
 

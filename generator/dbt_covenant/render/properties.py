@@ -53,14 +53,14 @@ def _version_entry(publication: Publication, project: Project) -> dict[str, Any]
 def _gate_models(publication: Publication) -> list[dict[str, Any]]:
     contract = publication.contract
     candidate = {
-        "name": relations.candidate(contract),
+        "name": relations.name_candidate_model(contract),
         "description": candidate_page(contract),
         "config": _view_config(publication, relations.GATE_SCHEMA, "private"),
         # The package's tests report the verdict that the gate reached. dbt's own would read upstream a second time.
         **_columns_and_tests(publication, publication.checks, builtin=False, extra=0),
     }
     accepted = {
-        "name": relations.accepted(contract),
+        "name": relations.name_accepted_model(contract),
         "description": accepted_page(contract),
         "config": _config(contract, "covenant_gate", relations.GATE_SCHEMA, "private"),
     }

@@ -8,11 +8,11 @@ GATE_SCHEMA = "covenant"
 CATALOG = "contract_catalog"
 
 
-def candidate(contract: Contract) -> str:
+def name_candidate_model(contract: Contract) -> str:
     return f"{contract.versioned_model}__candidate"
 
 
-def accepted(contract: Contract) -> str:
+def name_accepted_model(contract: Contract) -> str:
     return f"{contract.versioned_model}__accepted"
 
 

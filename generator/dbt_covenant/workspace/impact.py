@@ -63,7 +63,7 @@ def trace_impact(workspace: Workspace, subject: str) -> CommandResult:
     for contract in majors:
         if names := [str(each["field"]) for each in unread if each["major"] == contract.major]:
             notes.append(f"Promised by {contract.name} {contract.version}, and read by nobody: {', '.join(names)}.")
-    total, failed = len(scan.catalog.all), sum(bool(reading.facts.gaps) for reading in scan.readings)
+    total, failed = len(scan.catalog.all), sum(bool(analysed.facts.gaps) for analysed in scan.analysed_queries)
     share = len(found) / total if total else 0
     verb = "depends" if len(found) == 1 else "depend"
     summary = [f"{len(found):,} of {format_count(total, 'SQL file')} ({share:.0%}) {verb} on it."]

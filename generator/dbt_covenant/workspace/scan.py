@@ -38,13 +38,13 @@ def judge_scan(workspace: Workspace, scan: Scan) -> CommandResult:
         findings += USED_WAIVERS.run(waivers, _list_unanalysed_files(scan))
     reads = [
         {
-            "file": reading.query.path,
+            "file": analysed.query.path,
             "contract": (contract := scan.catalog.contract(origin.dataset)).name,
             "field": spell_field(contract, origin.field),
             "major": contract.major,
             "line": spot.line,
         }
-        for reading, origin, spot in scan.reads()
+        for analysed, origin, spot in scan.reads()
     ]
     waived = [f"Waived {format_count(waivers.count, 'finding')}."] if waivers.count else []
     result = CommandResult(apply_severities(findings, project.settings), waived, data={"reads": reads})
@@ -56,14 +56,14 @@ def _collect_waivers(scan: Scan, baseline: Baseline) -> Waivers:
 
 
 def _list_unanalysed_files(scan: Scan) -> set[str]:
-    return {encode_path(reading.query.path) for reading in scan.readings if reading.facts.gaps}
+    return {encode_path(analysed.query.path) for analysed in scan.analysed_queries if analysed.facts.gaps}
 
 
 def _report_coverage(project: Project, scan: Scan, reads: int) -> CommandResult:
-    reaching, failed = len(scan.readings), sum(bool(reading.facts.gaps) for reading in scan.readings)
+    reaching, failed = len(scan.analysed_queries), sum(bool(analysed.facts.gaps) for analysed in scan.analysed_queries)
     others = len(scan.catalog.all) - reaching
     mappings = {
-        (each.query, test.spot) for each in scan.readings for test in each.facts.tests if test.kind == "mapping"
+        (each.query, test.spot) for each in scan.analysed_queries for test in each.facts.tests if test.kind == "mapping"
     }
     summary = (
         f"Analysed {reaching - failed:,} of {format_count(reaching, 'SQL file')}"
@@ -71,9 +71,9 @@ def _report_coverage(project: Project, scan: Scan, reads: int) -> CommandResult:
         + f": {format_count(reads, 'field read')} and {format_count(len(mappings), 'enum mapping')}."
     )
     opaque = [
-        f"{reading.query.path}:{spot.line} ({origin.dataset.contract}.{origin.field})"
-        for reading in scan.readings
-        for origin, spot in reading.facts.unevaluated.items()
+        f"{analysed.query.path}:{spot.line} ({origin.dataset.contract}.{origin.field})"
+        for analysed in scan.analysed_queries
+        for origin, spot in analysed.facts.unevaluated.items()
     ]
     notes = []
     if opaque:

@@ -28,12 +28,12 @@ class Sandbox(SandboxedEnvironment):
         self.filters.update(dict.fromkeys(("as_bool", "as_number", "as_native", "as_text"), lambda given: given))
         self.filters.update(_count_steps=self._count_steps, _limit_size=_limit_size)
 
-        class Lookup(Context):
+        class LookupContext(Context):
             def resolve_or_missing(self, key: str) -> Any:
                 found = super().resolve_or_missing(key)
                 return lookup(self.parent["__package"], key) if found is missing else found
 
-        self.context_class = Lookup
+        self.context_class = LookupContext
 
     def template(self, source: str, package: str, is_marked: bool = False) -> Template:
         tree = self.parse(source)

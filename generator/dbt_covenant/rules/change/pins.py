@@ -19,7 +19,7 @@ def check_pins(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
     yield from _find_unmet_pins(review.majors(pair.contract.name))
     if pair.old and pair.old.major != pair.contract.major:
         scan = review.readers.scan
-        found = (each for reading in scan.readings for each in find_unknown_versions(scan, reading))
+        found = (each for analysed in scan.analysed_queries for each in find_unknown_versions(scan, analysed))
         yield from (each for each in found if each.contract == pair.contract.name)
 
 

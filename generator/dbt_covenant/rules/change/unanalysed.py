@@ -15,5 +15,5 @@ def check_unregistered_sql(rule: Rule, review: Review, pair: Pair) -> Iterator[F
     """A registered consumer's file is left out here, because the other rules already count it as hit."""
     if pair.is_binding and any(each.level != "safe" for each in pair.changes):
         scan = review.readers.scan
-        for reading in (each for each in scan.readings if not scan.is_claimed(each.query.path)):
-            yield from find_analysis_gap(scan, reading)
+        for analysed in (each for each in scan.analysed_queries if not scan.is_claimed(each.query.path)):
+            yield from find_analysis_gap(scan, analysed)

@@ -17,37 +17,37 @@ from dbt_covenant.rules.registry import Rule
 def check_new_values(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
     if pair.is_binding and not pair.is_going:
         for change in _list_additions(pair.changes):
-            for reading in review.readers.scan.readings:
-                yield from _check_sql(review, pair, change, reading)
+            for analysed in review.readers.scan.analysed_queries:
+                yield from _check_sql(review, pair, change, analysed)
             yield from _check_handles(pair, change)
     elif pair.old and pair.is_going and (successor := review.heir_to_name(pair.old)):
         # Readers of the unversioned name are switched to the next major, so its added values are new to them.
         for change in _list_additions(breaks(pair.old, successor, review.settings)):
-            for reading in review.readers.behind_bare_name(pair.old):
-                yield from _check_sql(review, Pair(pair.old, successor), change, reading)
+            for analysed in review.readers.behind_bare_name(pair.old):
+                yield from _check_sql(review, Pair(pair.old, successor), change, analysed)
 
 
 def _list_additions(changes: Iterable[Change]) -> list[Change]:
     return [each for each in changes if each.name == "enum-value-added" and each.key == f"{each.field}.enum"]
 
 
-def _check_sql(review: Review, pair: Pair, change: Change, reading: AnalysedQuery) -> Iterator[Finding]:
-    tests = review.readers.tests(reading, pair, change.field or "")
+def _check_sql(review: Review, pair: Pair, change: Change, analysed: AnalysedQuery) -> Iterator[Finding]:
+    tests = review.readers.tests(analysed, pair, change.field or "")
     if not tests:
         return
     scan, title = review.readers.scan, f"`{pair.contract.name}.{change.field}`"
     entry = scan.catalog.contract(tests[0].origin.dataset)
     owners = [
         f"{each.name}{f' ({each.contact})' if each.contact else ''}"
-        for each in scan.consumers(reading.query.path, entry)
+        for each in scan.consumers(analysed.query.path, entry)
     ]
     ask = f" The file belongs to {' and '.join(owners)}." if owners else ""
-    for (origin, spot), fallbacks in find_unbranched_values(reading).items():
+    for (origin, spot), fallbacks in find_unbranched_values(analysed).items():
         if origin == tests[0].origin and (missing := tuple(value for value in change.values if value in fallbacks)):
             message = f"no branch for a new value of {title}: {describe_fallbacks(missing, fallbacks)}"
             help = f"Add the branch in this change, or earlier under a notice.{ask}"
             yield report_in_sql(
-                UNBRANCHED_ENUM, scan, reading, spot, entry, message, help, field=change.field, values=missing
+                UNBRANCHED_ENUM, scan, analysed, spot, entry, message, help, field=change.field, values=missing
             )
     # If the file names the value anywhere, its author has already thought of it.
     unseen = [value for value in change.values if not any(value in test.named for test in tests)]
@@ -62,7 +62,7 @@ def _check_sql(review: Review, pair: Pair, change: Change, reading: AnalysedQuer
             yield report_in_sql(
                 UNBRANCHED_ENUM,
                 scan,
-                reading,
+                analysed,
                 test.spot,
                 entry,
                 message,

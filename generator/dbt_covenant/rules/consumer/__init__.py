@@ -29,8 +29,8 @@ def list_waivable_rules() -> dict[str, Rule]:
 def run_consumer_rules(scan: Scan, today: dt.date, waivers: Waivers) -> list[Finding]:
     """The findings that nothing waives, at their default severities."""
     context, findings = ScanContext(today, waivers), WHOLE_SCAN.run(scan)
-    for reading in scan.readings:
-        findings += EACH_QUERY.run(scan, reading, context)
+    for analysed in scan.analysed_queries:
+        findings += EACH_QUERY.run(scan, analysed, context)
     # A rule that reports values has already left out each waived one, so that its message lists only the rest.
     return [
         each

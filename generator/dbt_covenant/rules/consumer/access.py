@@ -24,14 +24,14 @@ _VERSIONED = re.compile(r"(.+)_v(\d+)")
     reason="The file is checked all the same, but the producer does not know whom to tell about a change.",
     remedy="Add an entry with the file under `sql`, and a `contact`.",
 )
-def check_registration(rule: Rule, scan: Scan, reading: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
-    query = reading.query
-    for dataset, spot in reading.facts.scans.items():
+def check_registration(rule: Rule, scan: Scan, analysed: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
+    query = analysed.query
+    for dataset, spot in analysed.facts.scans.items():
         contract = scan.catalog.contract(dataset)
         if not dataset.upstream and not scan.consumers(query.path, contract) and not scan.is_producer(query, contract):
             message = f"reads {contract.name}, and is in none of its `consumers`"
             help = f"Add to `consumers` in {contract.at().file}: {{name: ..., contact: ..., sql: [{query.path}]}}"
-            yield report_in_sql(rule, scan, reading, spot, contract, message, help)
+            yield report_in_sql(rule, scan, analysed, spot, contract, message, help)
 
 
 @EACH_QUERY.rule(
@@ -42,16 +42,16 @@ def check_registration(rule: Rule, scan: Scan, reading: AnalysedQuery, context: 
     remedy="Read the published view. The producer's own SQL is exempt if it leads to one of the team's datasets, "
     "or is listed under `producer_sql`.",
 )
-def check_bypasses(rule: Rule, scan: Scan, reading: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
-    query = reading.query
-    for dataset, spot in reading.facts.scans.items():
+def check_bypasses(rule: Rule, scan: Scan, analysed: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
+    query = analysed.query
+    for dataset, spot in analysed.facts.scans.items():
         if dataset.upstream and not any(scan.is_producer(query, each) for each in scan.catalog.sharing(dataset)):
-            contract, unpromised = scan.catalog.contract(dataset), find_unpromised_upstream(scan, reading, dataset)
+            contract, unpromised = scan.catalog.contract(dataset), find_unpromised_upstream(scan, analysed, dataset)
             message = f"reads {contract.from_} instead of the published {contract.model}"
             message += f", and with it {quote_names(unpromised)}, which nobody promises" if unpromised else ""
             name = f"{contract.schema_}.{contract.model}" if query.kind == "file" else f"ref('{contract.model}')"
             help = f"Read {name}. If this is {contract.owner.team}'s own SQL, list it under `producer_sql`."
-            yield report_in_sql(rule, scan, reading, spot, contract, message, help)
+            yield report_in_sql(rule, scan, analysed, spot, contract, message, help)
 
 
 @EACH_QUERY.rule(
@@ -61,12 +61,12 @@ def check_bypasses(rule: Rule, scan: Scan, reading: AnalysedQuery, context: Scan
     reason="The producer has served notice, and cannot finish the change while it is read.",
     remedy="Move to the replacement before the date.",
 )
-def check_deprecations(rule: Rule, scan: Scan, reading: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
-    for dataset, spot in reading.facts.scans.items():
+def check_deprecations(rule: Rule, scan: Scan, analysed: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
+    for dataset, spot in analysed.facts.scans.items():
         contract = scan.catalog.contract(dataset)
         if not dataset.upstream and contract.status in ("deprecated", "retired"):
-            yield _report_old_major(rule, scan, reading, contract, spot, context.today)
-    yield from _find_deprecated_fields(rule, scan, reading, context.today)
+            yield _report_old_major(rule, scan, analysed, contract, spot, context.today)
+    yield from _find_deprecated_fields(rule, scan, analysed, context.today)
 
 
 @EACH_QUERY.rule(
@@ -76,16 +76,16 @@ def check_deprecations(rule: Rule, scan: Scan, reading: AnalysedQuery, context: 
     reason="A pin says which versions the consumer has agreed to. A query on a major that is gone will fail.",
     remedy="Keep the old major beside the new one, or move the consumer and its pin.",
 )
-def check_versions_read(rule: Rule, scan: Scan, reading: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
-    return find_unknown_versions(scan, reading)
+def check_versions_read(rule: Rule, scan: Scan, analysed: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
+    return find_unknown_versions(scan, analysed)
 
 
 PIN_MISMATCH = check_versions_read.rule
 
 
-def find_unknown_versions(scan: Scan, reading: AnalysedQuery) -> Iterator[Finding]:
+def find_unknown_versions(scan: Scan, analysed: AnalysedQuery) -> Iterator[Finding]:
     catalog = scan.catalog
-    for (schema, name), spot in reading.facts.tables.items():
+    for (schema, name), spot in analysed.facts.tables.items():
         if not (versioned := _VERSIONED.fullmatch(name)) or any(catalog.target((schema, name))):
             continue
         if (dataset := catalog.target((schema, versioned[1])).dataset) and not dataset.upstream:
@@ -93,11 +93,11 @@ def find_unknown_versions(scan: Scan, reading: AnalysedQuery) -> Iterator[Findin
             majors = catalog.majors[contract.name]
             names = ", ".join(name_major(each) for each in majors if each.status != "retired") or "none"
             message, help = f"there is no major {versioned[2]} of {contract.name}", f"Those that exist: {names}."
-            yield report_in_sql(PIN_MISMATCH, scan, reading, spot, contract, message, help)
+            yield report_in_sql(PIN_MISMATCH, scan, analysed, spot, contract, message, help)
 
 
 def _report_old_major(
-    rule: Rule, scan: Scan, reading: AnalysedQuery, contract: Contract, spot: Spot, today: dt.date
+    rule: Rule, scan: Scan, analysed: AnalysedQuery, contract: Contract, spot: Spot, today: dt.date
 ) -> Finding:
     newer = [each for each in scan.catalog.majors[contract.name] if each.major > contract.major]
     plan = next((each.migration.plan for each in newer if each.migration and each.migration.plan), None)
@@ -106,11 +106,11 @@ def _report_old_major(
     state = "is retired" if contract.status == "retired" else _describe_sunset(contract.sunset, today)
     message, help = f"{contract.name} {contract.version} {state}", f"{help}The owner is {contract.owner}."
     severity = "error" if is_over else "warning"
-    return report_in_sql(rule, scan, reading, spot, contract, message, help, severity=severity)
+    return report_in_sql(rule, scan, analysed, spot, contract, message, help, severity=severity)
 
 
-def _find_deprecated_fields(rule: Rule, scan: Scan, reading: AnalysedQuery, today: dt.date) -> Iterator[Finding]:
-    for origin, read in reading.facts.reads.items():
+def _find_deprecated_fields(rule: Rule, scan: Scan, analysed: AnalysedQuery, today: dt.date) -> Iterator[Finding]:
+    for origin, read in analysed.facts.reads.items():
         contract = scan.catalog.contract(origin.dataset)
         field = contract.field(origin.field)
         if field and field.deprecated and not origin.dataset.upstream and read.how != "maybe":
@@ -119,7 +119,7 @@ def _find_deprecated_fields(rule: Rule, scan: Scan, reading: AnalysedQuery, toda
             help = f"Read `{replacement}` instead." if replacement else "Stop reading it."
             help += f" The owner is {contract.owner}."
             fields = {"field": field.name, "severity": "error" if sunset < today else "warning"}
-            yield report_in_sql(rule, scan, reading, read.spot, contract, message, help, **fields)
+            yield report_in_sql(rule, scan, analysed, read.spot, contract, message, help, **fields)
 
 
 def _describe_sunset(sunset: dt.date | None, today: dt.date) -> str:

@@ -24,16 +24,16 @@ from dbt_covenant.sql.tables import Dataset, Origin
     "A star in a CTE reads only what is used later, and is not reported.",
     remedy="Name the columns.",
 )
-def check_stars(rule: Rule, scan: Scan, reading: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
-    for dataset, spot in reading.facts.stars.items():
+def check_stars(rule: Rule, scan: Scan, analysed: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
+    for dataset, spot in analysed.facts.stars.items():
         contract = scan.catalog.contract(dataset)
-        if not dataset.upstream and not scan.is_producer(reading.query, contract):
+        if not dataset.upstream and not scan.is_producer(analysed.query, contract):
             message = f"`*` brings the columns of {contract.name} to the output"
             help = "Name the columns that you need."
-            if reading.query.kind == "snapshot" and not reading.query.path.lower().endswith(".sql"):
+            if analysed.query.kind == "snapshot" and not analysed.query.path.lower().endswith(".sql"):
                 message = f"the snapshot copies every column of {contract.name}"
                 help = "Name the columns that you need in a model, and make that the snapshot's `relation`."
-            yield report_in_sql(rule, scan, reading, spot, contract, message, help)
+            yield report_in_sql(rule, scan, analysed, spot, contract, message, help)
 
 
 @EACH_QUERY.rule(
@@ -44,10 +44,12 @@ def check_stars(rule: Rule, scan: Scan, reading: AnalysedQuery, context: ScanCon
     reason="The producer may rename or drop such a column on any day, and no check would stop that.",
     remedy="Ask the owner to add the field to the contract, or stop reading it.",
 )
-def check_unpromised_columns(rule: Rule, scan: Scan, reading: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
-    query = reading.query
+def check_unpromised_columns(
+    rule: Rule, scan: Scan, analysed: AnalysedQuery, context: ScanContext
+) -> Iterator[Finding]:
+    query = analysed.query
     certain: dict[tuple[Spot, str], list[Origin]] = {}
-    for origin, spot in _find_unpromised_reads(scan, reading, "named").items():
+    for origin, spot in _find_unpromised_reads(scan, analysed, "named").items():
         certain.setdefault((spot, origin.field), []).append(origin)
     for (spot, name), origins in certain.items():
         contracts = [scan.catalog.contract(origin.dataset) for origin in origins]
@@ -56,16 +58,16 @@ def check_unpromised_columns(rule: Rule, scan: Scan, reading: AnalysedQuery, con
         help = f"Did you mean `{close}`? If not, ask" if close else "Ask"
         help += f" {contracts[0].owner} to add it to {contracts[0].at().file}, or stop reading it."
         message = f"`{name}` is not promised by {titles}"
-        yield report_in_sql(rule, scan, reading, spot, contracts[0], message, help, field=name)
-    for dataset in (dataset for dataset in reading.facts.scans if dataset.upstream):
+        yield report_in_sql(rule, scan, analysed, spot, contracts[0], message, help, field=name)
+    for dataset in (dataset for dataset in analysed.facts.scans if dataset.upstream):
         registered = [each for each in scan.catalog.sharing(dataset) if scan.consumers(query.path, each)]
         if registered and not scan.is_producer(query, contract := registered[0]):
-            for name, spot in find_unpromised_upstream(scan, reading, dataset).items():
+            for name, spot in find_unpromised_upstream(scan, analysed, dataset).items():
                 message = (
                     f"`{name}` is read from {contract.from_}, and is not promised by {contract.name} {contract.version}"
                 )
                 help = f"Ask {contract.owner} to add it to {contract.at().file}, and read it from {contract.model}."
-                yield report_in_sql(rule, scan, reading, spot, contract, message, help, field=name)
+                yield report_in_sql(rule, scan, analysed, spot, contract, message, help, field=name)
 
 
 @EACH_QUERY.rule(
@@ -75,14 +77,14 @@ def check_unpromised_columns(rule: Rule, scan: Scan, reading: AnalysedQuery, con
     reason="Without the other table's columns, `undeclared-column` cannot be decided.",
     remedy="Put the table's name or alias before the column.",
 )
-def check_ambiguous_columns(rule: Rule, scan: Scan, reading: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
-    if doubtful := _find_unpromised_reads(scan, reading, "maybe"):
+def check_ambiguous_columns(rule: Rule, scan: Scan, analysed: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
+    if doubtful := _find_unpromised_reads(scan, analysed, "maybe"):
         (first, spot), names = next(iter(doubtful.items())), dict.fromkeys(origin.field for origin in doubtful)
         contract = scan.catalog.contract(first.dataset)
         message = f"{quote_names(names)} may be read from {contract.name}, "
         message += "which does not promise it, or from a table beside it"
         help = "Put the table's name or alias before each of these columns."
-        yield report_in_sql(rule, scan, reading, spot, contract, message, help, field=first.field)
+        yield report_in_sql(rule, scan, analysed, spot, contract, message, help, field=first.field)
 
 
 @EACH_QUERY.rule(
@@ -92,45 +94,45 @@ def check_ambiguous_columns(rule: Rule, scan: Scan, reading: AnalysedQuery, cont
     reason="The producer takes `reads` as the list of what it must not break.",
     remedy="Add the field to `reads`, or remove `reads` and let the SQL speak for itself.",
 )
-def check_declared_reads(rule: Rule, scan: Scan, reading: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
-    if not scan.is_claimed(reading.query.path):
+def check_declared_reads(rule: Rule, scan: Scan, analysed: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
+    if not scan.is_claimed(analysed.query.path):
         return
     left_out: dict[tuple[Dataset, Spot, str], list[str]] = {}
-    for origin, read in reading.facts.reads.items():
+    for origin, read in analysed.facts.reads.items():
         contract = scan.catalog.contract(origin.dataset)
         if origin.dataset.upstream or read.how == "maybe" or not contract.field(origin.field):
             continue
-        own = [each for each in scan.consumers(reading.query.path, contract) if each in contract.consumers]
+        own = [each for each in scan.consumers(analysed.query.path, contract) if each in contract.consumers]
         if own and all(each.reads is not None and origin.field not in map(str.lower, each.reads) for each in own):
             # The fields that one star reads share a finding.
             key = origin.dataset, read.spot, origin.field if read.how == "named" else ""
             left_out.setdefault(key, []).append(spell_field(contract, origin.field))
     for (dataset, spot, _), names in left_out.items():
         contract = scan.catalog.contract(dataset)
-        consumer = scan.consumers(reading.query.path, contract)[0]
+        consumer = scan.consumers(analysed.query.path, contract)[0]
         entry = contract.at("consumers", contract.consumers.index(consumer), "reads")
         message = f"{consumer.name} reads {quote_names(names)} of {contract.name}, which its `reads` leaves out"
         help = f"Add {'it' if len(names) == 1 else 'them'} to the list at {entry}."
-        yield report_in_sql(rule, scan, reading, spot, contract, message, help, field=names[0])
+        yield report_in_sql(rule, scan, analysed, spot, contract, message, help, field=names[0])
 
 
-def _find_unpromised_reads(scan: Scan, reading: AnalysedQuery, how: str) -> dict[Origin, Spot]:
+def _find_unpromised_reads(scan: Scan, analysed: AnalysedQuery, how: str) -> dict[Origin, Spot]:
     """The columns that a consumer reads from a published dataset, and that its contract lacks."""
     found = {}
-    for origin, read in reading.facts.reads.items():
+    for origin, read in analysed.facts.reads.items():
         contract = scan.catalog.contract(origin.dataset)
         is_unpromised = not origin.dataset.upstream and not contract.field(origin.field)
-        if read.how == how and is_unpromised and not is_in_producer_sql(scan, reading, contract):
+        if read.how == how and is_unpromised and not is_in_producer_sql(scan, analysed, contract):
             found[origin] = read.spot
     return found
 
 
-def find_unpromised_upstream(scan: Scan, reading: AnalysedQuery, dataset: Dataset) -> dict[str, Spot]:
+def find_unpromised_upstream(scan: Scan, analysed: AnalysedQuery, dataset: Dataset) -> dict[str, Spot]:
     """The upstream columns that a query names, and that no contract passes on."""
     promised = {
         name for each in scan.catalog.sharing(dataset) for field in each.fields for name in _list_passed_columns(field)
     }
-    reads = ((origin.field, read) for origin, read in reading.facts.reads.items() if origin.dataset == dataset)
+    reads = ((origin.field, read) for origin, read in analysed.facts.reads.items() if origin.dataset == dataset)
     return {name: read.spot for name, read in reads if read.how == "named" and name not in promised}
 
 

@@ -19,17 +19,17 @@ from dbt_covenant.rules.registry import Rule
     remedy="Correct the file or its `dialect`. For SQL that cannot be analysed, take it out of the consumer's `sql` "
     "and list the fields under `reads`.",
 )
-def check_analysis_gaps(rule: Rule, scan: Scan, reading: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
-    return find_analysis_gap(scan, reading)
+def check_analysis_gaps(rule: Rule, scan: Scan, analysed: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
+    return find_analysis_gap(scan, analysed)
 
 
 NOT_ANALYSED = check_analysis_gaps.rule
 
 
-def find_analysis_gap(scan: Scan, reading: AnalysedQuery) -> Iterator[Finding]:
-    if not reading.facts.gaps:
+def find_analysis_gap(scan: Scan, analysed: AnalysedQuery) -> Iterator[Finding]:
+    if not analysed.facts.gaps:
         return
-    query, gap, entries = reading.query, reading.facts.gaps[0], scan.entries(reading.query.path)
+    query, gap, entries = analysed.query, analysed.facts.gaps[0], scan.entries(analysed.query.path)
     # A Python model is never analysed, so a `reads` list is all that can be asked of it.
     is_declared = query.kind == "python" and all(consumer.reads is not None for _, consumer in entries)
     if entries and is_declared:

@@ -29,9 +29,9 @@ from dbt_covenant.sql.tables import Origin
     "right for a value that exists, waive it: `-- contracts: allow unbranched-enum(refunded) reason`.",
     is_waived_by_value=True,
 )
-def check_branches(rule: Rule, scan: Scan, reading: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
-    query, waivers = reading.query, context.waivers
-    for (origin, spot), fallbacks in find_unbranched_values(reading).items():
+def check_branches(rule: Rule, scan: Scan, analysed: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
+    query, waivers = analysed.query, context.waivers
+    for (origin, spot), fallbacks in find_unbranched_values(analysed).items():
         contract, field = _find_field(scan, origin)
         for values, is_announced in ((field.enum or (), False), (announced_values(contract, field), True)):
             key = rule.name, query.path, contract.name, field.name
@@ -45,7 +45,7 @@ def check_branches(rule: Rule, scan: Scan, reading: AnalysedQuery, context: Scan
                 )
                 fields: dict[str, Any] = {"field": field.name, "values": missing}
                 fields |= {"severity": "warning"} if is_announced else {}
-                yield report_in_sql(rule, scan, reading, spot, contract, message, help, **fields)
+                yield report_in_sql(rule, scan, analysed, spot, contract, message, help, **fields)
 
 
 UNBRANCHED_ENUM = check_branches.rule
@@ -58,12 +58,14 @@ UNBRANCHED_ENUM = check_branches.rule
     reason="When the producer adds rows under a new definition, the query would add up the old and the new.",
     remedy="Filter with `=` or `in` on the definition that you mean.",
 )
-def check_definition_filters(rule: Rule, scan: Scan, reading: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
-    for origin, spot in _find_unpinned_definitions(scan, reading).items():
+def check_definition_filters(
+    rule: Rule, scan: Scan, analysed: AnalysedQuery, context: ScanContext
+) -> Iterator[Finding]:
+    for origin, spot in _find_unpinned_definitions(scan, analysed).items():
         contract, field = _find_field(scan, origin)
         message = f"reads {contract.name} without a filter on a current value of `{field.name}`"
         help = f"Keep one definition with `=` or `in`. The current ones: {list_values(field.enum or ())}."
-        yield report_in_sql(rule, scan, reading, spot, contract, message, help, field=field.name)
+        yield report_in_sql(rule, scan, analysed, spot, contract, message, help, field=field.name)
 
 
 @EACH_QUERY.rule(
@@ -74,10 +76,10 @@ def check_definition_filters(rule: Rule, scan: Scan, reading: AnalysedQuery, con
     remedy="Correct the spelling or the letter case, or remove the comparison.",
     is_waived_by_value=True,
 )
-def check_literals(rule: Rule, scan: Scan, reading: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
-    query, waivers, seen = reading.query, context.waivers, set()
-    unpinned = _find_unpinned_definitions(scan, reading)
-    for origin, literal, spot in reading.facts.mismatches:
+def check_literals(rule: Rule, scan: Scan, analysed: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
+    query, waivers, seen = analysed.query, context.waivers, set()
+    unpinned = _find_unpinned_definitions(scan, analysed)
+    for origin, literal, spot in analysed.facts.mismatches:
         contract, field = _find_field(scan, origin)
         # A filter on an old definition is already reported as `definition-unpinned`.
         if origin in unpinned or not isinstance(literal, Value) or (origin, literal, spot.line) in seen:
@@ -90,13 +92,13 @@ def check_literals(rule: Rule, scan: Scan, reading: AnalysedQuery, context: Scan
             help = f"Did you mean {format_value(close)}? " if close and close != literal else ""
             help += f"The values are {list_values(values[:20])}{', ...' if len(values) > 20 else ''}."
             fields = {"field": field.name, "values": (literal,)}
-            yield report_in_sql(rule, scan, reading, spot, contract, message, help, **fields)
+            yield report_in_sql(rule, scan, analysed, spot, contract, message, help, **fields)
 
 
-def find_unbranched_values(reading: AnalysedQuery) -> dict[tuple[Origin, Spot], dict[Scalar, str]]:
+def find_unbranched_values(analysed: AnalysedQuery) -> dict[tuple[Origin, Spot], dict[Scalar, str]]:
     """For each field and mapping, the fallback that each value without a branch gets."""
     found: dict[tuple[Origin, Spot], dict[Scalar, str]] = {}
-    for test in reading.facts.tests:
+    for test in analysed.facts.tests:
         if test.unbranched:
             found.setdefault((test.origin, test.spot), {}).update(test.unbranched)
     return found
@@ -119,12 +121,12 @@ def _count_values(count: int, is_announced: bool) -> str:
     return f"{count} announced values" if is_announced else f"{count} values"
 
 
-def _find_unpinned_definitions(scan: Scan, reading: AnalysedQuery) -> dict[Origin, Spot]:
+def _find_unpinned_definitions(scan: Scan, analysed: AnalysedQuery) -> dict[Origin, Spot]:
     """The definition field of each dataset that a consumer reads without a filter on it."""
     found = {}
-    for dataset, spot in reading.facts.unpinned.items():
+    for dataset, spot in analysed.facts.unpinned.items():
         contract = scan.catalog.contract(dataset)
-        if not is_in_producer_sql(scan, reading, contract):
+        if not is_in_producer_sql(scan, analysed, contract):
             found[Origin(dataset, (contract.definition_field or "").lower())] = spot
     return found
 

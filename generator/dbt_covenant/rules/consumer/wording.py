@@ -16,7 +16,7 @@ from dbt_covenant.sql.facts import Spot
 def report_in_sql(
     rule: Rule,
     scan: Scan,
-    reading: AnalysedQuery,
+    analysed: AnalysedQuery,
     spot: Spot,
     contract: Contract,
     message: str,
@@ -24,10 +24,10 @@ def report_in_sql(
     **fields: Any,
 ) -> Finding:
     """A finding in a consumer's SQL. A draft promises nothing yet, so it only warns."""
-    consumers = tuple(consumer.name for consumer in scan.consumers(reading.query.path, contract))
+    consumers = tuple(consumer.name for consumer in scan.consumers(analysed.query.path, contract))
     if contract.status == "draft":
         fields["severity"] = "warning"
-    place = place_of(reading.query, spot)
+    place = place_of(analysed.query, spot)
     return rule.finding(
         place, message + describe_compiled_line(spot), help, contract=contract.name, consumers=consumers, **fields
     )
