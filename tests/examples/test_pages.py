@@ -36,7 +36,14 @@ def test_a_pages_contract_generates_the_test_that_its_failure_names(scratch, blo
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "examples/flights/README.md", *sorted(f"docs/{p.name}" for p in REPOSITORY.glob("docs/*.md"))]
+    "page",
+    [
+        "README.md",
+        "ARCHITECTURE.md",
+        "CONTRIBUTING.md",
+        "examples/flights/README.md",
+        *sorted(f"docs/{p.name}" for p in REPOSITORY.glob("docs/*.md")),
+    ],
 )
 def test_links_lead_to_files(repository, page):
     links = re.findall(r"\]\((?!https:)([^)#]+)", repository.read(page))
