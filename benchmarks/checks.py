@@ -119,3 +119,28 @@ def check(bench: Bench) -> Iterator[str]:
         large = make_project(bench.folder / "large", bench.size(500), bench.size(10_000), bench.size(1000))
         for (name, work, _), small in zip(works[:3], ours, strict=False):
             yield tenfold(name, work(large), small)
+
+
+def enum_project(project: Path, count: int) -> Path:
+    """A mapping with an arm for each value, and a pivot with a column for each."""
+    values = [f"value_{number}" for number in range(count)]
+    fields = f"[{{name: code, type: string, enum: [{', '.join(values)}]}}]"
+    arms = "".join(f"when '{value}' then '{value.upper()}'\n" for value in values)
+    flags = ",\n".join(f"count(case when lower(code) = '{value}' then 1 end) as {value}" for value in values)
+    files = {
+        "covenant.yml": "dialect: duckdb\n",
+        "contracts/codes.yml": "contract: codes\nversion: 1.0.0\nowner: {team: codes}\nfrom: source('raw', 'codes')\n"
+        f"consumers: [{{name: reports, sql: consumers}}]\nfields: {fields}\n",
+        "consumers/mapping.sql": f"select case code\n{arms}end from codes",
+        "consumers/pivot.sql": f"select {flags} from codes",
+    }
+    synthetic.write(project, files.items())
+    return project
+
+
+def enums(bench: Bench) -> Iterator[str]:
+    counts = [bench.size(300), *([bench.size(3000)] if bench.has_tenfold else [])]
+    works = [partial(cold, enum_project(bench.folder / str(count), count), "scan") for count in counts]
+    small, *large = in_turns(bench.runs, *works)
+    yield row(f"`scan`, an enum of {counts[0]:,} values", small)
+    yield from (tenfold("`scan`", each, small) for each in large)

@@ -19,6 +19,7 @@ PARTS = {
     "generate": checks.generate,
     "diff": checks.diff,
     "check": checks.check,
+    "enums": checks.enums,
     "build": build.figures,
     "validate": validate.figures,
 }

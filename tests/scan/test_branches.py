@@ -169,3 +169,12 @@ def test_random_chains_agree_with_duckdb(seed):
         assert found == {row[0] for row in rows}, sql
         fired += bool(found)
     assert fired > 10
+
+
+@pytest.mark.parametrize("subject", ["code", "upper(code)", "coalesce(code, 'none')"])
+def test_a_long_enum_gives_the_answers_of_a_short_one(shop, subject):
+    codes = [f"V{n}" for n in range(400)]
+    shop.contract(fields=[{"name": "code", "type": "string", "enum": codes}])
+    arms = " ".join(f"when {subject} = '{code}' then code" for code in [*codes[3:], "v0"])
+    shop.write("consumers/a.sql", f"select case {arms} else 'x' end from orders where code <> 'V1'")
+    assert shop.found() == ["unbranched-enum code V0 V2", "unknown-enum-value code v0"]

@@ -5,6 +5,7 @@ import sqlite3
 import pytest
 
 from dbt_covenant.sql import analyse
+from dbt_covenant.sql.binding import statements
 from scan.shop import FIELDS, MAPPING, ORDERS
 
 
@@ -26,6 +27,15 @@ def test_only_what_an_edit_changes_is_analysed_again(cached, monkeypatch):
     cached.write("models/a.sql", "-- the same\n" + cached.read("models/a.sql"))
     cached.scan()
     assert len(texts) == 1
+
+
+def test_a_plan_is_made_again_only_when_its_text_or_the_columns_that_it_sees_change(cached, monkeypatch):
+    texts, real = [], statements.bind_text
+    monkeypatch.setattr(statements, "bind_text", lambda text, *others: texts.append(text) or real(text, *others))
+    cached.contract(fields=[FIELDS[0], {**FIELDS[1], "enum": ["open", "paid", "lost"]}, FIELDS[2]])
+    assert (cached.found(), texts) == (["unbranched-enum status lost"], [])
+    cached.contract(fields=FIELDS[:2])
+    assert (cached.found(), len(texts)) == (["unbranched-enum status held"], 1)
 
 
 @pytest.mark.parametrize(

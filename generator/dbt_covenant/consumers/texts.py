@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from dbt_covenant.consumers.plain_sql import is_template, plain_sql
@@ -61,7 +61,7 @@ class Texts:
 
 
 def locator(text: SqlText) -> Callable[[int], Spot]:
-    return lambda offset: Spot(*text.locate(offset))
+    return cache(lambda offset: Spot(*text.locate(offset)))
 
 
 def _find_fault(query: Query) -> str:

@@ -47,9 +47,10 @@ class DiskFiles:
         self.root = root
 
     def read(self, path: str) -> bytes | None:
-        file = self.root / path
+        # Making a Path for each of thousands of files would take as long as reading them.
+        file = os.path.join(self.root, path)  # noqa: PTH118
         try:
-            status = file.stat()
+            status = os.stat(file)  # noqa: PTH116
             if stat.S_ISDIR(status.st_mode):
                 return None
             # Opening a named pipe would wait for ever.
@@ -57,7 +58,8 @@ class DiskFiles:
                 raise Unreadable(path, "it is not a regular file")
             if status.st_size > MAX_BYTES:
                 raise TooLarge(path, f"it is larger than {MAX_BYTES // 2**20} MB")
-            return file.read_bytes()
+            with open(file, "rb", buffering=0) as stream:  # noqa: PTH123
+                return stream.read()
         except (FileNotFoundError, NotADirectoryError, ValueError):
             return None
         except OSError as error:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache
 
 from dbt_covenant.checks.check import Template
 
@@ -12,8 +13,10 @@ from dbt_covenant.checks.check import Template
 _SPECIAL = re.compile(r"\{(?=[{%#\r])|\r")
 # dbt evaluates a test argument that looks like one of its own calls.
 _CALL = re.compile(r"\s*(env_var|ref|var|source|doc)\s*\(")
+_JSON = json.JSONEncoder(ensure_ascii=False)
 
 
+@lru_cache(maxsize=4096, typed=True)
 def escape(text: str, renders: int = 1) -> str:
     """Escape text that dbt will render `renders` times. A `Template` is escaped once less, so that it runs last."""
     for _ in range(renders - 1 if isinstance(text, Template) else renders):
@@ -37,7 +40,7 @@ def escape_all(value: object, renders: int) -> object:
 def expression(value: object, indent: str | None = None) -> str:
     """A value as a Jinja expression. With `indent`, a list or mapping has one item a line."""
     if isinstance(value, str):
-        quoted = json.dumps(value, ensure_ascii=False)
+        quoted = _JSON.encode(value)
         return quoted if "'" in value else f"'{quoted[1:-1]}'"
     if isinstance(value, Mapping):
         return _join("{", [f"{expression(key)}: {expression(item)}" for key, item in value.items()], "}", indent)

@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from dbt_covenant.render.meta import escape_script_end
 
@@ -20,6 +21,7 @@ _MARKUP = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def text(words: str) -> str:
     # Four spaces would start a code block, in which escapes show.
     words = re.sub(r"(?m)^[ \t]+", "", words.strip())

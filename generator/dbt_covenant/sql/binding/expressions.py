@@ -128,6 +128,7 @@ def _bind_star(node: exp.Expr, scope: Scope) -> Expression:
     """A star as a function's argument."""
     if isinstance(node.parent, exp.Count) and not isinstance(node, exp.Columns):
         return Call(exp.Star)
+    scope.column_patterns += isinstance(node, exp.Columns)
     refs = scope.refer_to_all(stars.expand_star(node, scope, bind_expression), offset_of(node))
     return make_call(exp.Star, expressions=refs)
 

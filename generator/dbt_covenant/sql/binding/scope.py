@@ -62,6 +62,8 @@ class Scope:
         self.parameters: Mapping[str, Expression] = {}
         # Names that some table must have, since the query has read them as columns.
         self.unlisted_names: set[str] = set()
+        # How many times COLUMNS(...) has stood inside an expression.
+        self.column_patterns = 0
 
         # The columns that no operator computes yet, by their slots.
         self.pending: dict[int, Expression] = {}

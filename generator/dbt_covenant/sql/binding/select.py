@@ -24,7 +24,6 @@ from dbt_covenant.sql.plan import (
     Opaque,
     Operator,
     QueryBlock,
-    Ref,
     Sort,
     UnknownColumns,
     Word,
@@ -146,18 +145,15 @@ def _bind_select_list(node: exp.Select, scope: Scope) -> tuple[Heading, dict[str
                 member = make_call(exp.Dot, this=whole, expression=Word(name.name))
                 columns.append(Column(name.name.lower(), scope.define(member)))
         else:
+            patterns = scope.column_patterns
             bound = bind_expression(item.this if isinstance(item, exp.Alias) else item, scope)
             columns.append(Column(item.output_name.lower(), scope.define(bound)))
             if isinstance(item, exp.Alias):
                 aliases.setdefault(columns[-1].name, columns[-1])
-            if isinstance(item, exp.Explode | exp.Inline | exp.Unnest) or _has_columns_call(item, bound):
+            # Such an item stands for several columns, as in `unnest(a_struct)` or `max(columns('a.*'))`.
+            if isinstance(item, exp.Explode | exp.Inline | exp.Unnest) or scope.column_patterns > patterns:
                 unknown.append(scope.define_unknown(scope.refer(columns[-1].slot, bound.at)))
     return Heading(tuple(columns), tuple(dict.fromkeys(unknown))), aliases
-
-
-def _has_columns_call(item: exp.Expr, bound: Expression) -> bool:
-    """Whether an item such as `max(columns('a.*'))` stands for several columns."""
-    return isinstance(bound, Call | Ref) and not isinstance(item.unalias(), exp.Column) and bool(item.find(exp.Columns))
 
 
 class _Keys:
