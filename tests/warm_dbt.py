@@ -115,10 +115,11 @@ def warm_up(folder):
     (project / "models").mkdir()
     (project / "models/warm_v1.sql").write_text("select id from {{ source('raw', 'orders') }}")
     (project / "models/warm.yml").write_text(EVERY_KIND_OF_NODE)
-    places = ["--project-dir", str(project), "--profiles-dir", str(project)]
+    # The static parser starts threads. A fork has none of them, and would wait for them for ever.
+    options = ["--no-static-parser", "--project-dir", str(project), "--profiles-dir", str(project)]
     # The second parse is a partial one, which has code of its own to load. A fault shows in the runs that follow.
     for _ in range(2):
-        dbtRunner().invoke(["parse", "--log-level", "none", "--log-level-file", "none", *places])
+        dbtRunner().invoke(["parse", "--log-level", "none", "--log-level-file", "none", *options])
 
 
 def serve(folder, listener):
@@ -128,6 +129,7 @@ def serve(folder, listener):
     warm_up(folder)
     gc.collect()
     gc.freeze()
+    assert len(list(Path("/proc/self/task").glob("*"))) <= 1, "Warming up started a thread, so a fork could hang."
     forks = []
     waiting = selectors.DefaultSelector()
     waiting.register(listener, selectors.EVENT_READ)

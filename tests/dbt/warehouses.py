@@ -45,6 +45,7 @@ def _cache_jinja():
 def _dbt(root, arguments, output):
     from dbt.adapters.duckdb.connections import DuckDBConnectionManager
     from dbt.cli.main import dbtRunner
+    from dbt.deprecations import reset_deprecations
 
     gc.disable()
     _cache_jinja()
@@ -52,7 +53,11 @@ def _dbt(root, arguments, output):
     with Path(output).open("wb") as file:
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
+    # dbt remembers deprecations for as long as its process lives, and --warn-error would fail on an earlier run's.
+    reset_deprecations()
     result = dbtRunner().invoke(arguments)
+    if result.exception:
+        print(repr(result.exception))
     sys.stdout.flush()
     DuckDBConnectionManager.close_all_connections()
     gc.collect()
