@@ -31,7 +31,7 @@ def _handle_timer() -> None:
 
 
 @contextmanager
-def bounded() -> Iterator[None]:
+def limit_time_and_depth() -> Iterator[None]:
     """Allow deep recursion and, where there are timers, stop after `MAX_SECONDS` of CPU time."""
 
     frames = sys.getrecursionlimit()

@@ -6,7 +6,7 @@ from functools import partial
 from dbt_covenant.analysis.revision import Build, Revision
 from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.contract.types import parse_type
-from dbt_covenant.limits import TooSlow, bounded
+from dbt_covenant.limits import TooSlow, limit_time_and_depth
 from dbt_covenant.markers import THIS, TableKey
 from dbt_covenant.project.queries import Query
 from dbt_covenant.sql.normal_form import one_of, options_of
@@ -21,7 +21,7 @@ class FieldFormulas:
 
     def find(self, contract: Contract, field: Field) -> Formula | None:
         if build := self.revision.plan_field(contract, field):
-            with suppress(RecursionError, TooSlow), bounded():
+            with suppress(RecursionError, TooSlow), limit_time_and_depth():
                 formula = self._open(build).of_name(build.result.heading, "field")
                 return formula.without_cast(partial(_is_type_of, field))
         return None

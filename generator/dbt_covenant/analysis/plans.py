@@ -1,14 +1,18 @@
 """The plan of a text, made once. It depends only on the text and on the columns of the tables that it names."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from dbt_covenant.analysis.cache import Cache
 from dbt_covenant.markers import TableKey
 from dbt_covenant.project.queries import Query
-from dbt_covenant.sql.plan import Plan, Schema
+from dbt_covenant.sql.schema import Schema
+
+if TYPE_CHECKING:
+    from dbt_covenant.sql.plan import Plan
 
 
-def find_plan(cache: Cache, query: Query, sql: str, find_schema: Callable[[TableKey], Schema]) -> Plan:
+def find_plan(cache: Cache, query: Query, sql: str, find_schema: Callable[[TableKey], Schema]) -> "Plan":
     """`sql` is one rendering of the query."""
     name, content = f"plan {query.path} {query.name}", f"{query.dialect}\n{sql}"
     plan: Plan

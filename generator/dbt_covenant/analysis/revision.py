@@ -1,6 +1,6 @@
 """The models of one state of the project, such as the base of a change, as plans."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dbt_covenant.analysis.cache import Cache
 from dbt_covenant.analysis.plans import find_plan
@@ -12,14 +12,17 @@ from dbt_covenant.markers import PARAMETER, TableKey
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.queries import Query
 from dbt_covenant.sql.facts import Locate, Spot
-from dbt_covenant.sql.plan import Plan, QueryBlock, Schema
+from dbt_covenant.sql.schema import Schema
+
+if TYPE_CHECKING:
+    from dbt_covenant.sql.plan import Plan, QueryBlock
 
 
 class Build(NamedTuple):
     """One way to build a model, such as in full or incrementally."""
 
-    plan: Plan
-    result: QueryBlock
+    plan: "Plan"
+    result: "QueryBlock"
     file: str
     locate: Locate
 

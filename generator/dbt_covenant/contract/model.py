@@ -63,7 +63,8 @@ class Reference(NamedTuple):
 
 
 class Part(pydantic.BaseModel):
-    model_config = pydantic.ConfigDict(frozen=True, extra="forbid")
+    # A part is validated within its contract, so building a validator for each would only slow the start.
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class Located(Part):

@@ -1,6 +1,6 @@
 """Runs the passes that `scan` needs over one plan."""
 
-from dbt_covenant.limits import TOO_DEEP, TOO_SLOW, TooSlow, bounded
+from dbt_covenant.limits import TOO_DEEP, TOO_SLOW, TooSlow, limit_time_and_depth
 from dbt_covenant.sql.facts import Facts, Gap, Locate, Read, Spot
 from dbt_covenant.sql.passes.reads import Reads, find_reads
 from dbt_covenant.sql.passes.values.operators import ValuePass
@@ -16,7 +16,7 @@ def analyse(plan: Plan, find_table: FindTable, locate: Locate) -> tuple[Facts, T
         if each.table is None or find_table(each.table).has_fields
     ]
     try:
-        with bounded():
+        with limit_time_and_depth():
             reads = find_reads(plan, find_table)
             values = ValuePass(plan, find_table, reads.sources_of, locate)
             values.run()

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from dbt_covenant.markers import TableKey
 from dbt_covenant.sql.outcomes import Scalar
-from dbt_covenant.sql.plan import How, Use
+from dbt_covenant.sql.schema import How, Use
 from dbt_covenant.sql.tables import Dataset, Origin
 
 TestKind = Literal["mapping", "flag", "filter"]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dbt_covenant.markers import TableKey
 from dbt_covenant.sql.outcomes import ANY_OUTCOME, Outcomes, Scalar
-from dbt_covenant.sql.plan import Schema, UnknownKind
+from dbt_covenant.sql.schema import Schema, UnknownKind
 
 
 class Dataset(NamedTuple):

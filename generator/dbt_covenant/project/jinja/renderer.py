@@ -18,7 +18,7 @@ from jinja2.utils import missing
 
 from dbt_covenant.engines.adapters import dispatch_order
 from dbt_covenant.engines.records import engine_named
-from dbt_covenant.limits import MAX_SECONDS, TooSlow, bounded
+from dbt_covenant.limits import MAX_SECONDS, TooSlow, limit_time_and_depth
 from dbt_covenant.markers import PARAMETER, THIS
 from dbt_covenant.project.environment import TODAY, read_input
 from dbt_covenant.project.jinja import builtins
@@ -114,7 +114,7 @@ class Renderer:
         # Asking for a table's columns may render another model meanwhile.
         outer, steps, self.model = self.model, self.sandbox.steps, model
         try:
-            with bounded():
+            with limit_time_and_depth():
                 yield
         except TooSlow:
             raise Unrendered(f"its Jinja takes longer than {MAX_SECONDS} seconds", is_final=True) from None

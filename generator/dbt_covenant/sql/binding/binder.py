@@ -7,7 +7,8 @@ from sqlglot import exp
 
 from dbt_covenant.engines.records import engine_named
 from dbt_covenant.markers import PARAMETER, TableKey
-from dbt_covenant.sql.plan import Column, Heading, QueryBlock, Schema, Step, Unbound, UnknownColumns
+from dbt_covenant.sql.plan import Column, Heading, QueryBlock, Step, Unbound, UnknownColumns
+from dbt_covenant.sql.schema import Schema
 
 FindSchema = Callable[[TableKey], Schema]
 

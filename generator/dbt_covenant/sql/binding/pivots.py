@@ -7,7 +7,8 @@ from dbt_covenant.sql.binding.binder import offset_of
 from dbt_covenant.sql.binding.expressions import bind_expression
 from dbt_covenant.sql.binding.scope import Scope
 from dbt_covenant.sql.calls import make_call
-from dbt_covenant.sql.plan import Choice, Column, Constant, Expression, Heading, Opaque, Operator, Use, Word
+from dbt_covenant.sql.plan import Choice, Column, Constant, Expression, Heading, Opaque, Operator, Word
+from dbt_covenant.sql.schema import Use
 
 _Arguments = list[tuple[Use, Expression]]
 

@@ -13,7 +13,6 @@ from dbt_covenant.sql.plan import (
     Definition,
     Expression,
     Heading,
-    How,
     Operator,
     Projection,
     QueryBlock,
@@ -22,6 +21,7 @@ from dbt_covenant.sql.plan import (
     Unlisted,
     Word,
 )
+from dbt_covenant.sql.schema import How
 
 # Words that sqlglot takes for columns, and that engines provide.
 _PSEUDO_COLUMNS = frozenset(

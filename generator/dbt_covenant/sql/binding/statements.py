@@ -4,7 +4,7 @@ import re
 
 from sqlglot import exp
 
-from dbt_covenant.limits import MAX_CHARACTERS, TOO_DEEP, TOO_SLOW, TooSlow, bounded
+from dbt_covenant.limits import MAX_CHARACTERS, TOO_DEEP, TOO_SLOW, TooSlow, limit_time_and_depth
 from dbt_covenant.sql.binding.binder import Binder, FindSchema, NamedStep, offset_of, table_key
 from dbt_covenant.sql.binding.queries import bind_query, bind_with_ctes
 from dbt_covenant.sql.binding.scope import Scope
@@ -25,7 +25,7 @@ def bind_text(text: str, dialect: str, find_schema: FindSchema) -> Plan:
     script = _Script(Binder(text, dialect, find_schema))
     unbound = script.binder.unbound
     try:
-        with bounded():
+        with limit_time_and_depth():
             statements, faults = parse_statements(text, dialect)
             unbound += faults
             for node, start in statements:

@@ -11,7 +11,8 @@ from sqlglot import exp
 from dbt_covenant.markers import TableKey
 from dbt_covenant.sql import plan
 from dbt_covenant.sql.calls import CONDITIONALS, conditional_parts
-from dbt_covenant.sql.plan import Call, Choice, Expression, Heading, How, Operator, Ref, Subquery, Unlisted, Use
+from dbt_covenant.sql.plan import Call, Choice, Expression, Heading, Operator, Ref, Subquery, Unlisted
+from dbt_covenant.sql.schema import How, Use
 from dbt_covenant.sql.tables import NO_SOURCES, Dataset, FindTable, Origin, Sources
 
 _CERTAINTY = {"maybe": 0, "star": 1, "named": 2}
