@@ -31,6 +31,15 @@ FILES = {
               only_live: {+enabled: "{{ (target.name == 'prod') | as_bool }}"}
               dim:
                 v1: {+materialized: view}
+        data_tests:
+          +limit: 50
+          shop:
+            +error_if: "{{ '> 5' if target.name == 'prod' else '!= 0' }}"
+            source_unique_raw_orders_id: {+severity: warn}
+            marts:
+              +where: id < 9
+              accepted_values_facts_id__1__2: {+warn_if: "> 1", +severity: error}
+              not_null_dim_v2_id: {+fail_calc: sum(1)}
         seeds:
           shop:
             +schema: seeds

@@ -86,19 +86,25 @@ def test_columns_and_constraints(graph, pairs):
 
 
 def test_data_tests(graph, pairs, manifest):
+    defaults = {"where": None, "severity": "error", "limit": None, "error_if": "!= 0", "warn_if": "!= 0"}
+    defaults["fail_calc"] = "count(*)"
+
+    def settings(config):
+        return tuple(str(config.get(key, default)).lower() for key, default in defaults.items())
+
     ours = {
-        (unique_id(node), test.name, test.column, test.config.get("where"), test.config.get("severity", "error"))
+        (unique_id(node), test.name, test.column, settings(test.config))
         for node, _ in pairs
-        for test in graph.properties(node).tests
+        for test in graph.properties(node, "prod").tests
     }
     assert ours == {
         (
             test["depends_on"]["nodes"][0],
             test["test_metadata"]["name"],
             test["test_metadata"]["kwargs"]["column_name"],
-            test["config"]["where"],
-            test["config"]["severity"].lower(),
+            settings(test["config"]),
         )
         for test in manifest["nodes"].values()
         if test["resource_type"] == "test" and test["config"]["enabled"]
     }
+    assert len({each[-1] for each in ours}) == 5

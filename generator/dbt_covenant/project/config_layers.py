@@ -20,9 +20,13 @@ _BESIDE_CONFIG = ("access", "group", "meta", "docs")
 
 def project_layers(project: DbtProject, node: Node) -> list[Layer]:
     """What dbt_project.yml sets at each level on the way to a node, with its Jinja as written."""
-    layers = []
-    level = {} if node.kind == "analysis" else mapping(project.config.get(SECTIONS[node.kind]))
-    for part in (*node.fqn, None):
+    return [] if node.kind == "analysis" else section_layers(project.config.get(SECTIONS[node.kind]), node.fqn)
+
+
+def section_layers(section: object, fqn: Iterable[str]) -> list[Layer]:
+    """What one section of dbt_project.yml sets at each level of a path."""
+    layers, level = [], mapping(section)
+    for part in (*fqn, None):
         if not level:
             break
         # Without a plus, a mapping is a folder.

@@ -69,8 +69,9 @@ class Graph:
         """Its config on a target, or on the default one. Jinja is loaded only if the node's config needs it."""
         return self._configs.resolve(node, target)
 
-    def properties(self, node: Node) -> NodeProperties:
-        return read_properties(self.nodes, node)
+    def properties(self, node: Node, target: str | None = None) -> NodeProperties:
+        """What its YAML says. Its tests are configured as on a target, or on the default one."""
+        return read_properties(self.nodes, node, self._configs, target)
 
     def relations(self, node: Node) -> dict[str, RelationName]:
         """Its name on each target that the profile or the naming macros name, the default one first.

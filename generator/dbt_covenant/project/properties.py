@@ -1,10 +1,12 @@
 """What the user's YAML says of a node: its columns, their types, and its tests and constraints."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from dbt_covenant.project.config_layers import SECTIONS
-from dbt_covenant.project.dbt_yaml import entries, mapping
+from dbt_covenant.project.config_layers import SECTIONS, merge_layers, section_layers
+from dbt_covenant.project.configs import Configs
+from dbt_covenant.project.data_tests import DataTest, name_test
+from dbt_covenant.project.dbt_yaml import Unrenderable, entries, mapping
 from dbt_covenant.project.nodes import Node, Nodes
 
 # Older projects write a test's config among its arguments.
@@ -13,16 +15,6 @@ _TEST_CONFIG = """
     alias
 """.split()
 _NOT_ARGUMENTS = ("name", "test_name", "description", "config", "arguments", "column_name", *_TEST_CONFIG)
-
-
-class DataTest(NamedTuple):
-    """A generic test as its YAML has it. Jinja is not rendered, and dbt_project.yml may configure it further."""
-
-    # With its package, if one is written: `dbt_utils.unique_combination_of_columns`.
-    name: str
-    column: str | None
-    arguments: Mapping[str, Any]
-    config: Mapping[str, Any]
 
 
 class ColumnProperties(NamedTuple):
@@ -46,7 +38,7 @@ class NodeProperties(NamedTuple):
         return next((column for column in self.columns if column.name.lower() == name.lower()), None)
 
 
-def read_properties(nodes: Nodes, node: Node) -> NodeProperties:
+def read_properties(nodes: Nodes, node: Node, configs: Configs, target: str | None) -> NodeProperties:
     if node.kind == "source":
         file, entry = node.path, node.definition[-1]
     elif found := nodes.yaml.find(SECTIONS[node.kind], node.name):
@@ -54,7 +46,17 @@ def read_properties(nodes: Nodes, node: Node) -> NodeProperties:
     else:
         return NodeProperties()
     columns = [column for column in entries(entry.get("columns")) if "name" in column]
-    tests = _read_tests(entry, None) + [test for each in columns for test in _read_tests(each, str(each["name"]))]
+    written = [*_read_tests(entry, None), *(test for each in columns for test in _read_tests(each, str(each["name"])))]
+    section = nodes.project.config.get("data_tests", nodes.project.config.get("tests"))
+    # dbt places a test by the folder of its YAML file, which need not be the folder of its model.
+    folders = (nodes.project.name, *file.split("/")[1:-1])
+    tests = []
+    for name, test in written:
+        # In dbt_project.yml, `var` sees only what the command line sets.
+        shared = section_layers(section, (*folders, name or name_test(node, test)))
+        layers = [_render_config(layer, configs, target, sees_vars=False) for layer in shared]
+        layers.append(_render_config(test.config, configs, target, sees_vars=True))
+        tests.append(test._replace(config=merge_layers(layers)))
     return NodeProperties(
         file,
         str(entry.get("description") or ""),
@@ -62,6 +64,16 @@ def read_properties(nodes: Nodes, node: Node) -> NodeProperties:
         tuple(tests),
         tuple(entries(entry.get("constraints"))),
     )
+
+
+def _render_config(config: Mapping[str, Any], configs: Configs, target: str | None, sees_vars: bool) -> dict[str, Any]:
+    rendered = {}
+    for key, value in config.items():
+        try:
+            rendered[key] = configs.render_value(value, configs.target(target), sees_vars)
+        except (Unrenderable, RecursionError):
+            rendered[key] = value
+    return rendered
 
 
 def _merge_version(model: dict[str, Any], version: dict[str, Any]) -> dict[str, Any]:
@@ -96,8 +108,8 @@ def _list_tests(entry: dict[str, Any]) -> list[Any]:
     return listed if isinstance(listed, list) else []
 
 
-def _read_tests(entry: dict[str, Any], column: str | None) -> list[DataTest]:
-    tests = []
+def _read_tests(entry: dict[str, Any], column: str | None) -> Iterator[tuple[str, DataTest]]:
+    """Each test with only its own config, after the name that the user gave it, if any."""
     for written in _list_tests(entry):
         if isinstance(written, str):
             name, keys = written, {}
@@ -111,5 +123,7 @@ def _read_tests(entry: dict[str, Any], column: str | None) -> list[DataTest]:
         arguments |= mapping(keys.get("arguments"))
         config = {key: keys[key] for key in _TEST_CONFIG if key in keys} | mapping(keys.get("config"))
         tested = arguments.pop("column_name", keys.get("column_name", column))
-        tests.append(DataTest(str(name), None if tested is None else str(tested), arguments, config))
-    return tests
+        # dbt drops a test's empty settings, so they do not undo the project's.
+        config = {key: value for key, value in config.items() if value is not None}
+        test = DataTest(str(name), None if tested is None else str(tested), arguments, config)
+        yield str(keys.get("name") or ""), test
