@@ -1,3 +1,4 @@
+import csv
 import json
 import re
 import subprocess
@@ -115,6 +116,27 @@ def test_rejects_hold_the_rows_as_written(producer, ending):
     ]
 
 
+FORMULAS = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "\t=1", "\r=1", " -x", "-", "-1\n=2", "+46 70 1234"]
+HARMLESS = ["-1", "+1.5", "-1,234.50", "-1 234,5", "-.5", "-1e-3", "a=b", "'=1", "2026-01-01"]
+
+
+@pytest.mark.parametrize("flags", [(), ("--raw-rejects",)])
+@pytest.mark.parametrize(("ending", "delimiter"), [("csv", ","), ("tsv", "\t")])
+def test_a_spreadsheet_runs_nothing_in_the_rejects(producer, ending, delimiter, flags):
+    rows = "\n".join(json.dumps({"id": "x", "=note": cell, "-1": -1}) for cell in FORMULAS + HARMLESS)
+    producer.contract(FIELDS).validate(rows, "--rejects", f"r.{ending}", *flags, name="@t.jsonl")
+    with (producer.root / f"r.{ending}").open(newline="") as file:
+        written = list(csv.DictReader(file, delimiter=delimiter))
+    mark = "" if flags else "'"
+    assert [row[f"{mark}=note"] for row in written] == [mark + cell for cell in FORMULAS] + HARMLESS
+    assert {(row["-1"], row["covenant_file"]) for row in written} == {("-1", f"{mark}@t.jsonl")}
+
+
+def test_rejects_that_no_spreadsheet_opens_are_raw(producer):
+    producer.contract(FIELDS).validate("id,status\n=1,paid", "--rejects", "r.jsonl")
+    assert json.loads(producer.read("r.jsonl"))["id"] == "=1"
+
+
 def test_rejects_of_json_keep_their_types_and_replace_earlier_ones(producer):
     producer.contract(FIELDS).validate('{"id": "1", "z": {"a": [1]}}', "--rejects", "r.jsonl", name="t.json")
     kept = {"id": "1", "z": {"a": [1]}, "covenant_file": "t.json", "covenant_row": 1, "covenant_rules": "id types"}
@@ -131,6 +153,7 @@ def test_rejects_of_json_keep_their_types_and_replace_earlier_ones(producer):
         (["t", "contracts"], "is a folder"),
         (["t", "t.csv", "--rejects", "t.csv"], "is not overwritten"),
         (["t", "t.csv", "--rejects", "r.xlsx"], "format from the ending"),
+        (["t", "t.csv", "--raw-rejects"], "Name their file with --rejects"),
         (["t", "t.csv", "--now", "noon"], "--now cannot be `noon`"),
         (["t", "t.csv", "--encoding", "klingon"], "no encoding `klingon`"),
     ],

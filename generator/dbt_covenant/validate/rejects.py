@@ -1,6 +1,7 @@
 """The rejected rows, as they were written, with where each came from and what it broke."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -19,15 +20,20 @@ _FORMATS = {
     ".parquet": "parquet",
 }
 
+# A spreadsheet runs a cell that starts like this, unless it is a number. Python and DuckDB read both patterns alike.
+_FORMULA = r"^[\t\r\n ]*[-+=@]"
+_NUMBER = "[\\t ]*[-+]([0-9]+([.,][0-9]+|[ '\u00a0\u202f][0-9]{3})*[.]?|[.,][0-9]+)([eE][-+]?[0-9]+)? *"
+
 
 class Rejects:
-    def __init__(self, database: Database, path: Path) -> None:
+    def __init__(self, database: Database, path: Path, is_raw: bool = False) -> None:
         if path.suffix.lower() not in _FORMATS:
             raise CannotCheck(f"--rejects takes its format from the ending, which is one of {', '.join(_FORMATS)}")
         if not path.parent.is_dir() or (path.exists() and not path.is_file()):
             raise CannotCheck(f"cannot write {path}: it must be a plain file in a folder that exists")
         self._database, self._path, self._format = database, path, _FORMATS[path.suffix.lower()]
         self._tables: list[str] = []
+        self._escapes_formulas = self._format.startswith("csv") and not is_raw
 
     def add(self, judgement: Judgement) -> None:
         # One `bool_or` for each rule, because DuckDB can spill those to disk, and cannot spill `string_agg`.
@@ -56,6 +62,9 @@ class Rejects:
     def write(self) -> None:
         written = self._database.new_file()
         rows = " union all by name ".join(f"from {table}" for table in self._tables)
+        if self._escapes_formulas:
+            names = [name for name, *_ in self._database.rows(f"describe {rows}")]
+            rows = f"select {', '.join(map(_select_inert, names))} from ({rows}) as rejected"
         self._database.rows(f"copy ({rows}) to {text(str(written))} (format {self._format})")
         # Staged in the target's folder, so that an earlier file is replaced whole or not at all.
         staged = self._path.with_name(f".covenant-{os.getpid()}")
@@ -64,3 +73,11 @@ class Rejects:
             staged.replace(self._path)
         finally:
             staged.unlink(missing_ok=True)
+
+
+def _select_inert(name: str) -> str:
+    """A column with an apostrophe before each cell, and before its header, that a spreadsheet would run."""
+    cell = f"cast(rejected.{quote_name(name)} as varchar)"
+    is_formula = f"regexp_matches({cell}, {text(_FORMULA)}) and not regexp_full_match({cell}, {text(_NUMBER)})"
+    header = f"'{name}" if re.match(_FORMULA, name) and not re.fullmatch(_NUMBER, name) else name
+    return f"case when {is_formula} then '''' || {cell} else {cell} end as {quote_name(header)}"

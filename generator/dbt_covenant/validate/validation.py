@@ -34,11 +34,12 @@ def validate(
     *,
     together: bool = False,
     rejects: Path | None = None,
+    raw_rejects: bool = False,
 ) -> Validation:
     """`inputs` gives each file by the name to call it, and None for standard input. `banned` is in lower case."""
     done, wanted = Validation(), [name for each in contract.fields for name in possible_names(each)]
     with temporary_database() as database:
-        kept = Rejects(database, rejects) if rejects else None
+        kept = Rejects(database, rejects, raw_rejects) if rejects else None
         tables = [
             open_table(database, label, path, wanted, options.spelling.encoding) for label, path in inputs.items()
         ]

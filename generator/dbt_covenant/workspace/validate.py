@@ -30,6 +30,7 @@ def validate_files(
     files: Sequence[str],
     *,
     rejects: Path | None = None,
+    raw_rejects: bool = False,
     together: bool = False,
     sample: bool | None = None,
     now: str | None = None,
@@ -41,6 +42,8 @@ def validate_files(
     contract, faults = _find_contract(project, name)
     if not contract:
         return CommandResult(faults, ["Nothing was validated."])
+    if raw_rejects and not rejects:
+        raise CannotCheck("--raw-rejects says how rejected rows are written. Name their file with --rejects.")
     if rejects and any(rejects.resolve() == Path(file).resolve() for file in files):
         raise CannotCheck(f"{rejects} is being validated, and is not overwritten. Choose another --rejects.")
 
@@ -52,7 +55,7 @@ def validate_files(
     options = Options(_parse_clock(now, today), is_sample, project.dialect, Spelling(**file_options), max_rows)
     inputs = {_label_file(project, file): None if file == "-" else Path(file) for file in files}
     banned = list_prohibited_names(contract, project.settings)
-    done = validate(contract, inputs, options, banned, together=together, rejects=rejects)
+    done = validate(contract, inputs, options, banned, together=together, rejects=rejects, raw_rejects=raw_rejects)
     where = next(iter(inputs)) if len(inputs) == 1 else format_count(len(inputs), "file")
     summary = [f"Checked {format_count(done.rows, 'row')} of {where} against {contract.name} {contract.version}."]
     if done.rejected or rejects:

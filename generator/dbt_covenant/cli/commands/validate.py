@@ -16,6 +16,9 @@ from dbt_covenant.workspace.workspace import Workspace
 @click.argument("name", metavar="CONTRACT")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("--rejects", type=click.Path(path_type=Path), metavar="FILE", help="Write the rejected rows there.")
+@click.option(
+    "--raw-rejects", is_flag=True, help="Put no apostrophe before rejected cells that a spreadsheet would run."
+)
 @click.option("--together", is_flag=True, help="The files are parts of one batch. Default: each is judged alone.")
 @click.option(
     "--sample/--whole",
@@ -33,6 +36,7 @@ def command(
     name: str,
     files: tuple[str, ...],
     rejects: Path | None,
+    raw_rejects: bool,
     together: bool,
     sample: bool | None,
     now: str | None,
@@ -49,6 +53,7 @@ def command(
         name,
         files,
         rejects=rejects,
+        raw_rejects=raw_rejects,
         together=together,
         sample=sample,
         now=now,
