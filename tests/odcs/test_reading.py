@@ -181,7 +181,7 @@ def test_promises_on_a_property(odcs, read, type, keys, expected):
         ("logicalTypeOptions: {format: email}", "`format`"),
         ("logicalTypeOptions: {minimum: 3}", "`min` needs a number"),
         ("logicalTypeOptions: {pattern: '(?<a>'}", "not a regular expression"),
-        ("physicalName: order, logicalTypeOptions: {maxLength: 3}", "needs quotes"),
+        ("physicalName: 'a`b', logicalTypeOptions: {maxLength: 3}", "holds a backtick"),
         ("relationships: [{to: 'other.yaml#/schema/a/properties/b'}]", "`relationships`"),
         ("deprecated: true", "it needs a date"),
         ("requird: true", "did you mean `required`?"),

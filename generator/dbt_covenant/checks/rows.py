@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from dbt_covenant.checks.check import BuiltinTest, ReferenceCheck, RowCheck, ShownValue, Template, UniqueCheck
-from dbt_covenant.contract.expressions import add_brackets, names_read
-from dbt_covenant.contract.model import Contract, Field
+from dbt_covenant.contract.expressions import add_brackets, names_read, respell_names
+from dbt_covenant.contract.model import Contract, Field, RowRule
 from dbt_covenant.contract.names import relation_call
 from dbt_covenant.contract.types import NUMBERS, DataType
 from dbt_covenant.engines.engine import Engine
@@ -83,8 +83,24 @@ def parity_checks(contract: Contract, engine: Engine) -> Iterator[RowCheck]:
         )
 
 
+def respell_rules(contract: Contract, engine: Engine) -> list[RowRule]:
+    """The row rules, with the engine's own quotes around each field's name that is written in backticks."""
+    if engine.quote == "`" or not contract.rules:
+        return list(contract.rules)
+    names = {field.name.lower(): engine.identifier(field.name) for field in contract.fields}
+    return [
+        rule.model_copy(
+            update={
+                "assert_": respell_names(rule.assert_, names),
+                "where": rule.where and respell_names(rule.where, names),
+            }
+        )
+        for rule in contract.rules
+    ]
+
+
 def rule_checks(contract: Contract, engine: Engine) -> Iterator[RowCheck]:
-    for rule in sorted(contract.rules, key=lambda rule: rule.name):
+    for rule in sorted(respell_rules(contract, engine), key=lambda rule: rule.name):
         violation = f"not {add_brackets(rule.assert_)}"
         promised = f"{rule.name}: {rule.assert_}"
         read = names_read(rule.assert_)

@@ -1,6 +1,7 @@
 """The SQL expressions in a contract, as far as they can be understood without knowing the dialect."""
 
 import re
+from collections.abc import Mapping
 
 _OTHER_TOKENS = r"""|(?P<name>"(?:[^"]|"")*"|`[^`]*`|\w[\w$]*)|(?P<comment>--[^\n]*|/\*.*?\*/)|/\*|."""
 # Whether a backslash escapes a quote depends on the engine, so an expression passes if either rule accepts it.
@@ -27,6 +28,17 @@ def names_read(expression: str) -> set[str]:
     following = [token[0] for token in tokens[1:]] + [""]
     names = (token[0] for token, after in zip(tokens, following, strict=False) if token["name"] and after != "(")
     return {(name[1:-1].replace('""', '"') if name[0] in '"`' else name).lower() for name in names}
+
+
+def respell_names(expression: str, spellings: Mapping[str, str]) -> str:
+    """Replace each name in backticks that is in `spellings`, whose keys are in lower case.
+
+    Backticks are the one way to quote a name that no engine reads as text, so they can stand for any engine's quotes.
+    """
+    if "`" not in expression:
+        return expression
+    words = (token[0] for token in _tokenize(expression))
+    return "".join(spellings.get(word[1:-1].lower(), word) if word[0] == "`" else word for word in words)
 
 
 def _tokenize(text: str) -> list[re.Match[str]]:

@@ -7,8 +7,10 @@ import duckdb
 
 from dbt_covenant.checks.build import build_checks
 from dbt_covenant.checks.check import Check, QueryCheck, ReferenceCheck, RowCheck, ShownValue
+from dbt_covenant.checks.rows import respell_rules
 from dbt_covenant.contract.constraints import NOW
 from dbt_covenant.contract.model import Contract, Upstream
+from dbt_covenant.engines.records import ENGINES
 from dbt_covenant.validate.database import ENGINE, Database, quote_name
 from dbt_covenant.validate.package import Package
 
@@ -31,7 +33,7 @@ def prepare_promises(contract: Contract, dialect: str, database: Database, packa
         rule.model_copy(
             update={"assert_": _translate_sql(rule.assert_, dialect), "where": _translate_sql(rule.where, dialect)}
         )
-        for rule in contract.rules
+        for rule in respell_rules(contract, ENGINES.get(dialect, ENGINE))
     ]
     # A draft or a payload has no dbt tests, yet makes the same promises as a view would.
     as_view = {"from_": Upstream("ref", (contract.name,)), "publish_": "view", "status": "active", "rules": rules}

@@ -10,9 +10,15 @@ from dbt_covenant.contract.values import parse_number
 from dbt_covenant.formats.odcs.draft import Draft
 from dbt_covenant.formats.odcs.source import OdcsNode
 
-_COUNT = re.compile(r"select\s+count\s*\(\s*[*1]\s*\)(?:\s+as\s+\w+)?\s+from\s+(\S+)\s+where\b(.+)", re.I | re.S)
-_OBJECT = re.compile(r"\$?\{(?:object|table|model)\}")
+_QUOTED_NAME = r'"[^"]*"|`[^`]*`'
+_COUNT = re.compile(
+    rf"select\s+count\s*\(\s*[*1]\s*\)(?:\s+as\s+\w+)?\s+from\s+({_QUOTED_NAME}|\[[^\]]*\]|\S+)\s+where\b(.+)",
+    re.I | re.S,
+)
+_OBJECT = re.compile(r"""["`\[]?\$?\{(?:object|table|model)\}["`\]]?""")
 _PROPERTY = re.compile(r"\$?\{(?:property|column|field)\}")
+# A property's placeholder with any quotes around it, or a text or a quoted name, which may hold one.
+_MENTION = re.compile(rf"'[^']*'|{_QUOTED_NAME}|(?<![\w\])])\[{_PROPERTY.pattern}\]|{_PROPERTY.pattern}")
 _PLACEHOLDER = re.compile(r"\{[a-z]+\}")
 _CLAUSES = {"select", "group", "having", "order", "limit", "union", "intersect", "except", "qualify", "over"}
 
@@ -29,11 +35,16 @@ def add_rule(contract: Draft, node: OdcsNode, name: str, **keys: str | None) -> 
 
 def add_condition(contract: Draft, node: OdcsNode, column: str, what: str, template: str, soft: bool = False) -> None:
     """Add a row rule on one column. The first `@` in the template stands for the column."""
-    if not is_plain(column):
-        node.skip("the column's name needs quotes, so write it as one of `rules`")
+    if "`" in column:
+        node.skip("the column's name holds a backtick, so write it as one of `rules`")
         return
-    holds, severity = template.replace("@", column, 1), "warning" if soft else None
+    holds, severity = template.replace("@", _write_name(column), 1), "warning" if soft else None
     add_rule(contract, node, f"{slug(column)}_{what}", holds=holds, severity=severity)
+
+
+def _write_name(name: str) -> str:
+    """A column's name in a row rule. Backticks become the engine's own quotes when the rule is built."""
+    return name if is_plain(name) else f"`{name}`"
 
 
 def is_plain(name: str) -> bool:
@@ -66,12 +77,18 @@ def counting_query(holds: str, where: str | None) -> str:
 def find_rule_in_query(query: str, tables: set[str], column: str | None = None) -> tuple[str, str | None] | None:
     """The `assert` and `where` that no row may break, if the query just counts such rows of one of the tables."""
     match = _COUNT.fullmatch(query.strip())
-    if not match or not (_OBJECT.fullmatch(match[1]) or match[1].lower() in tables):
+    if not match or not (_OBJECT.fullmatch(match[1]) or match[1].strip('"`[]').lower() in tables):
         return None
-    broken = _expression(_PROPERTY.sub(column, match[2]) if column and is_plain(column) else match[2])
-    if not broken or _PLACEHOLDER.search(broken) or re.search(r"(?i)\bselect\b", broken):
+    # The query reads one table, so its columns need no qualifier.
+    broken = _expression(re.sub(rf"{_OBJECT.pattern}\.", "", match[2]))
+    if not broken or _PLACEHOLDER.search(_PROPERTY.sub("", broken) if column else broken):
         return None
-    if names_read(broken) & _CLAUSES or any(f"{table}." in broken.lower() for table in tables):
+    unquoted = _MENTION.sub(lambda found: found[0] if found[0][0] == "'" else " 0 ", broken)
+    if re.search(r"(?i)\bselect\b", unquoted) or not _expression(unquoted) or names_read(unquoted) & _CLAUSES:
+        return None
+    if any(re.search(rf'{re.escape(table)}["`]?\.', broken.lower()) for table in tables):
+        return None
+    if column and not (broken := _fill_property(broken, column)):
         return None
     if broken.startswith("not (") and broken.endswith(")") and (holds := _expression(broken[5:-1])):
         return holds, None
@@ -81,6 +98,20 @@ def find_rule_in_query(query: str, tables: set[str], column: str | None = None) 
             if where and holds:
                 return holds, where
     return f"not ({broken})", None
+
+
+def _fill_property(condition: str, column: str) -> str | None:
+    """The condition with the column in place of each placeholder, unless dialects would disagree on how to write it."""
+    pieces, done = [], 0
+    for mention in _MENTION.finditer(condition):
+        written = mention[0]
+        is_name = written[0] != "'" and (_PROPERTY.fullmatch(written) or _PROPERTY.fullmatch(written[1:-1]))
+        if _PROPERTY.search(written) and re.search("`" if is_name else r"""['"`\\]""", column):
+            return None
+        filled = _write_name(column) if is_name and not is_plain(column) else _PROPERTY.sub(lambda _: column, written)
+        pieces += [condition[done : mention.start()], filled]
+        done = mention.end()
+    return "".join([*pieces, condition[done:]])
 
 
 def _expression(text: str) -> str | None:
