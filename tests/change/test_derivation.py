@@ -36,6 +36,8 @@ def incremental(full, later):
         ("gross * 100", {MODEL: incremental(select("gross * 100"), select("100 * gross") + " union all select amount from {{ this }}")}),
         ("gross * 100", {MODEL: incremental(select("gross * 100"), select("gross * 100") + " anti join {{ this }} using (id) join days using (day)")}),
         ("sum(x) over (partition by id order by day)", {MODEL: select("sum(x) over v") + " window w as (partition by id), v as (w order by day)"}),
+        ("day + n * interval '1 day'", {MODEL: select("date_add(day, interval (n) days)")}),
+        ("day + interval '2 hours'", {MODEL: select("interval 1 hour * 2 + day")}),
         ("(select max(r.x) from rates r)", {MODEL: select("(select max(q.x) from rates as q)")}),
     ],
 )  # fmt: skip
@@ -145,6 +147,42 @@ def test_a_field_without_meaning_or_unit_may_change(repo):
 def test_a_changed_model_that_cannot_be_followed_is_said_aloud(repo):
     assert repo.edit({MODEL: "{% do run_query('select 1') %}" + select("net")}).verdict("02-01") == "not-analysed?"
     assert repo.commit("02-01").edit({"description": "New."}).verdict("02-02") == ""
+
+
+BROKEN = "{{ no_such_macro() }}select id, 1 as rate"
+
+
+def test_a_model_that_cannot_be_followed_hides_only_the_fields_that_come_from_it(repo):
+    joined = f"{SOURCE} p join {BASE} b on b.id = p.id"
+    repo.edit({"models/base.sql": BROKEN, MODEL: select("p.gross", joined)}).commit("01-02")
+    edits = {"models/base.sql": f"{BROKEN} -- edited", MODEL: select("p.net", joined)}
+    assert "derivation-changed" in repo.edit(edits).verdict("02-01").split()
+
+
+@pytest.mark.parametrize(
+    ("edits", "expected"),
+    [
+        ({"macros/other.sql": "{% macro other() %}1{% endmacro %}"}, ""),
+        ({"dbt_project.yml": "name: shop\nvars: {rate: 1, other: 2}"}, ""),
+        ({"macros/inner.sql": "{% macro inner() %}2{% endmacro %}"}, "not-analysed?"),
+        ({"dbt_project.yml": "name: shop\nvars: {rate: 2}"}, "not-analysed?"),
+    ],
+)
+def test_a_model_counts_as_edited_only_by_the_macros_and_vars_that_it_uses(repo, edits, expected):
+    files = {
+        "dbt_project.yml": "name: shop\nvars: {rate: 1}",
+        "macros/inner.sql": "{% macro inner() %}{{ var('rate') }}{% endmacro %}",
+        "macros/outer.sql": "{% macro outer() %}{{ inner() }}{% endmacro %}",
+        "models/base.sql": BROKEN + " + {{ outer() }} as more",
+    }
+    repo.edit({**files, MODEL: select("rate", BASE)}).commit("01-02")
+    assert repo.edit(edits).verdict("02-01") == expected
+
+
+def test_the_finding_is_in_the_file_that_was_edited(repo):
+    repo.edit({"models/base.sql": f"select gross, -fees as spare from {SOURCE}", MODEL: select("abs(gross)", BASE)})
+    repo.commit("01-02").edit({MODEL: select("abs(gross + spare)", BASE)})
+    assert [finding["file"] for finding in repo.diff("02-01", "--format", "json").json["findings"]] == [MODEL]
 
 
 def test_a_formula_that_doubles_at_each_step_stays_small(repo):

@@ -148,3 +148,5 @@ set variable top = (select max(fare) from trips); select getvariable('top')
 summarize legs
 table legs
 select gate from legs order by minutes, gate fetch first 3 rows only
+select route.origin.upper() from trips
+select a.fare, b.state from ((trips a join trips b on a.trip_id = b.stops))

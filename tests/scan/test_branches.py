@@ -66,7 +66,9 @@ UNBRANCHED = [
     ("select coalesce(case state when 'void' then 'a' when 'flown' then 'b' end, state) from trips", ""),
     ("select case state when 'void' then 1 when 'flown' then 2 else error('no ' || state) end from trips", ""),
     ("select case state when 'void' then 'a' when 'flown' then 'b' else cabin end from trips", "booked boarded missed"),
-    ("select case when state = 'void' and state = 'flown' and stops = 1 then 1 when state = 'void' and stops = 1 then 2 end from trips where state = 'void'", "0 2"),
+    ("select case when state = 'void' and state = 'flown' and stops = 1 then 1 when state = 'void' and stops = 2 then 2 end from trips where state = 'void'", "0 1"),
+    ("select case when state = 'void' and fare > 9 then 2 when state = 'void' then 1 else 9 end from trips", ""),
+    ("select case when state = 'void' and fare > 9 then 2 when state = 'flown' then 1 else 0 end from trips", "booked boarded missed"),
     ("select case when stops % 2 = 1 then 'a' when stops + 1 > 2 then 'b' end from trips", "0"),
     ("select case when stops = '1' then 'a' when stops = 2.0 then 'b' end from trips", "0"),
     ("select case when my_udf(state) = 1 then 'a' when state = 'void' then 'b' end from trips", ""),
@@ -166,6 +168,11 @@ def test_random_chains_agree_with_duckdb(seed):
             .fetchall()
         )
         found = {value for test in facts(sql).tests if test.origin.field == "state" for value in test.unbranched}
+        if any(test.kind == "flag" for test in facts(sql).tests if test.origin.field == "state"):
+            # Arms that all pick out the same one value are a flag, which needs no branch for the others.
+            unfiltered = f"{every_row} select distinct s from ({sql.rpartition(' where ')[0]}) where label = 'hit'"
+            assert (len(database(None).execute(unfiltered).fetchall()), found) == (1, set()), sql
+            continue
         assert found == {row[0] for row in rows}, sql
         fired += bool(found)
     assert fired > 10

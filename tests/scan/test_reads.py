@@ -84,6 +84,16 @@ DIALECTS = [
     ("tsql", "create procedure p as begin select gate from legs; select fare from trips; end", "legs.gate trips.fare"),
     ("tsql", "if exists (select 1 from legs where minutes > 1) begin select fare from trips end", "legs.minutes trips.fare"),
     ("tsql", "select gate from legs\nselect fare from trips", "legs.gate trips.fare"),
+    ("tsql", "declare @least int = 1\nselect gate from legs where minutes > @least", "legs.gate legs.minutes"),
+    ("tsql", "set nocount on\nselect * into #t from legs\nupdate x set a = 1\nprint 'x'\nselect gate from #t\ndrop table if exists #t", "legs.gate"),
+    ("tsql", "use db\nif object_id('x') is null drop table x\ninsert into x select gate from legs\nselect fare from trips union all\nselect 1", "legs.gate trips.fare"),
+    ("tsql", "begin tran\nwhile exists (select fare from trips) begin\n delete from x where a = case when 1 = 1 then (select max(gate) from legs) end\nend\ncommit", "legs.gate trips.fare"),
+    ("tsql", "create procedure p @a int as\nset nocount on\ndeclare @b int\nselect gate from legs with (nolock)\nselect fare from trips", "legs.gate trips.fare"),
+    ("tsql", "declare @a int\nmerge x using legs l on x.a = l.gate when matched then update set a = l.minutes when not matched then insert (a) values (1);", "legs.gate legs.minutes"),
+    ("redshift", "select date_part(yr, fare), datepart(qtr, fare), pgdate_part(mons, fare), datediff(hrs, fare, stops) from trips", "trips.fare trips.stops"),
+    ("trino", "select fare from trips where to_utf8(cabin) not in (0x61, 0x)", "trips.fare trips.cabin"),
+    ("postgres", "select l.gate from (((legs l join trips t on true)) join ((riders)) on true)", "legs.gate"),
+    ("duckdb", "select secret.lower().trim(), t.hidden.upper(), main.upper(cabin), util.clean(state) from trips t", "trips.secret trips.hidden trips.cabin trips.state"),
 ]  # fmt: skip
 
 
@@ -103,6 +113,11 @@ def test_other_dialects(dialect, sql, expected):
 def test_a_bare_name_beside_an_unknown_table_may_be_read():
     reads = facts("select secret, t.hidden, n.note from trips t join notes n on true").reads
     assert {origin.field: read.how for origin, read in reads.items()} == {"secret": "maybe", "hidden": "named"}
+
+
+def test_a_flat_chain_of_a_thousand_ctes():
+    steps = ", ".join(f"c{n + 1} as (select * from c{n} where fare > {n})" for n in range(1000))
+    assert our_reads(f"with c0 as (from trips), {steps} select cabin from c1000") == {"trips.fare", "trips.cabin"}
 
 
 def _random_query(generator, depth):

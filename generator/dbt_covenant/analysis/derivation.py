@@ -1,16 +1,16 @@
 """How a field is computed, on the base and in the working tree."""
 
-import re
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from dbt_covenant.analysis.cache import Cache
+from dbt_covenant.analysis.edits import Edits
 from dbt_covenant.analysis.revision import Revision
 from dbt_covenant.contract.columns import upstream_column, upstream_names
 from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.findings import Place
-from dbt_covenant.markers import REF, TableKey
+from dbt_covenant.markers import REF
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.queries import Query
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from dbt_covenant.sql.passes.formulas import Formula
 
 _READABLE = 100
-_CALLS = re.compile(r"\{%|\{\{(?!-?\s*(?:ref|source|config)\s*\(\s*(?:['\"]|\w+\s*=))")
 
 
 class ChangedFormula(NamedTuple):
@@ -47,12 +46,12 @@ class UntracedModel(NamedTuple):
 class Derivations:
     def __init__(self, base: Project, working: Project, plans: Cache) -> None:
         self.old, self.new = Revision(base, plans), Revision(working, plans)
-        self._edited = cache(self._find_edited)
+        self.edits = Edits(base, working)
 
     def find_dropped(self, old: Contract, new: Contract) -> Iterator[DroppedColumn]:
         """Of the fields that both contracts have. A model that ends in a star over unknown columns may have any."""
         model = self.new.graph.find_query(self.new.upstream_key(new)) if old.from_ and new.from_ else None
-        if not model or (old.from_ == new.from_ and not self._edited(self.new.upstream_key(new))):
+        if not model or (old.from_ == new.from_ and not self.edits.find_behind(self.new.upstream_key(new))):
             return
         if (schema := self.new.plan_model(model).schema).is_open:
             return
@@ -69,25 +68,30 @@ class Derivations:
             return
         pairs = [(was, now) for name in names if (was := old.field(name)) and (now := new.field(name))]
         models = self.new.graph.models_behind(self.new.upstream_key(new))
-        edited = self._edited(self.new.upstream_key(new))
+        edited = self.edits.find_behind(self.new.upstream_key(new))
         is_same = old.from_ == new.from_ and not edited
         formulas = [
             (after, self._formulas[0].find(old, before), self._formulas[1].find(new, after))
             for before, after in pairs
             if not is_same or before.from_ != after.from_
         ]
-        for model in models if formulas else ():
-            # A model that cannot be analysed is no gap if neither it nor any model upstream of it changed.
-            reason = self.new.plan_model(model).gap or self._find_old_gap(model)
-            if reason and edited.intersection(self.new.graph.ancestors([model])):
-                yield UntracedModel(model.path, reason)
-                return
-        dialect = self.new.project.dialect
+        # A model that cannot be analysed is no gap if neither it nor any model upstream of it changed.
+        gaps = {
+            model.name: UntracedModel(model.path, reason)
+            for model in (models if formulas else ())
+            if (reason := self.new.plan_model(model).gap or self._find_old_gap(model))
+            and edited.intersection(self.new.graph.ancestors([model]))
+        }
+        untraced: dict[UntracedModel, None] = {}
+        files = {new.at().file, *(model.path for model in edited)}
         for field, before, after in formulas:
             if before is None or after is None:
                 yield UntracedModel(new.at().file, f"the expression for `{field.name}` cannot be followed")
+            elif hiding := [gap for name, gap in gaps.items() if {name, ""} & (before.tables | after.tables)]:
+                untraced[hiding[0]] = None
             elif not before.is_same_as(after):
-                yield _describe_change(field, before, after, dialect)
+                yield _describe_change(field, before, after, self.new.project.dialect, files)
+        yield from untraced
 
     @cached_property
     def _formulas(self) -> "tuple[FieldFormulas, FieldFormulas]":
@@ -100,28 +104,11 @@ class Derivations:
         reason = was and self.old.plan_model(was).gap
         return f"on the base, {reason}" if reason else None
 
-    def _find_edited(self, table: TableKey) -> set[Query]:
-        """Of the models that lead to it, those that differ from the base, or that `latest_version` has moved to."""
-        models = self.new.graph.models_behind(table)
-        keys = {table}.union(*(self.new.graph.mentions(model).tables for model in models))
-        edited = set(filter(self._is_edited, models))
-        for key in keys:
-            if (model := self.new.graph.find_query(key)) and model.name != key[1]:
-                was = self.old.graph.find_query(key)
-                edited |= set() if was and was.path == model.path else {model}
-        return edited
 
-    def _is_edited(self, model: Query) -> bool:
-        texts = [each.project.read_texts([model.path]) for each in (self.old, self.new)]
-        is_edited = texts[0] != texts[1]
-        return is_edited or (bool(_CALLS.search(model.source)) and self._are_macros_edited)
-
-    @cached_property
-    def _are_macros_edited(self) -> bool:
-        return self.old.graph.nodes.macros.digest != self.new.graph.nodes.macros.digest
-
-
-def _describe_change(field: Field, before: "Formula", after: "Formula", dialect: str) -> ChangedFormula:
+def _describe_change(
+    field: Field, before: "Formula", after: "Formula", dialect: str, files: set[str]
+) -> ChangedFormula:
+    """`files` are those that were edited, in one of which the change is shown."""
     old, new = (each.without_tables().print(dialect) for each in (before, after))
     if old == new:
         old, new = before.print(dialect), after.print(dialect)
@@ -132,5 +119,5 @@ def _describe_change(field: Field, before: "Formula", after: "Formula", dialect:
     # A whole formula may fill a screen, even if only one step of it changed.
     if max(len(old), len(new)) > _READABLE and min(len(gone), len(come)) == 1:
         old, new = gone[0].text, come[0].text
-    step = (come or after.steps)[-1]
+    step = next((each for each in (*reversed(come), *after.steps[1:]) if each.file in files), (come or after.steps)[-1])
     return ChangedFormula(field, old, new, Place(step.file, step.spot.line, step.spot.column))

@@ -23,6 +23,8 @@ class Semantics:
     flatten_columns: tuple[str, ...] = ()
     # A star's RENAME may name a column that is missing, until its new name is used.
     lenient_rename: bool = False
+    # `note.upper()` is `upper(note)`.
+    dot_calls: bool = False
 
     # CTEs.
     # A CTE that nothing uses is never bound, so it may name missing columns.

@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from functools import reduce
 
-from sqlglot import exp
+from sqlglot import Dialect, exp
 
 from dbt_covenant.sql.calls import conditional_parts, connect, function_name, is_call, make_call
 from dbt_covenant.sql.plan import NULL, Call, Constant, Expression, Word, digest_of
 
 _ONE_OF = "one_of"
+_ONE = Constant("number", "1")
+_DATE_ADDITIONS = (exp.DateAdd, exp.DatetimeAdd, exp.TimestampAdd)
 
 
 def normalise_call(call: Call) -> Expression:
@@ -23,6 +25,8 @@ def normalise_call(call: Call) -> Expression:
         tests = [normalise_call(make_call(exp.EQ, this=subject, expression=t)) if subject else t for t, _ in arms]
         made = [make_call(exp.If, this=test, true=result) for test, (_, result) in zip(tests, arms, strict=True)]
         return make_call(exp.Case, ifs=made, default=None if fallback == NULL else fallback)
+    if kind is exp.Interval or kind in _DATE_ADDITIONS:
+        return _normalise_time(call)
     if kind is exp.In and (items := call.operands_in("expressions")):
         return make_call(kind, this=call.operand("this"), expressions=in_order(items))
     if kind in (exp.And, exp.Or):
@@ -33,6 +37,27 @@ def normalise_call(call: Call) -> Expression:
         operands = in_order(call.operands if kind in (exp.EQ, exp.NEQ) else _flatten(call))
         return reduce(lambda left, right: make_call(kind, this=left, expression=right), operands)
     return call
+
+
+def _normalise_time(call: Call) -> Expression:
+    """Each way to add time becomes `start + count * interval '1' unit`."""
+    is_interval = call.kind is exp.Interval
+    count, unit = call.operand("this" if is_interval else "expression"), _name_unit(call.operand("unit"))
+    if count is not None and unit:
+        one = make_call(exp.Interval, this=Constant("string", "1"), unit=make_call(exp.Var, this=unit))
+        if isinstance(count, Constant) and not count.text.lstrip("-").isdecimal():
+            return call
+        count = Constant("number", count.text) if isinstance(count, Constant) else count
+        count = one if count == _ONE else normalise_call(make_call(exp.Mul, this=count, expression=one))
+    elif is_interval or not any(is_call(part, exp.Interval) for part in (count, *getattr(count, "operands", ()))):
+        return call
+    start = call.operand("this")
+    return count if is_interval and count else normalise_call(make_call(exp.Add, this=start, expression=count))
+
+
+def _name_unit(unit: Expression | None) -> str:
+    text = unit.option("this") if is_call(unit, exp.Var) else unit.text if isinstance(unit, Word | Constant) else ""
+    return str(Dialect.DATE_PART_MAPPING.get(text.upper(), text.upper()))
 
 
 def normalise_word(word: Word) -> Word:

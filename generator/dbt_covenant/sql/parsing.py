@@ -11,12 +11,12 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from dbt_covenant.engines.records import engine_named
 from dbt_covenant.sql.plan import Unbound
+from dbt_covenant.sql.semicolons import split_statements
 
 # A statement that sqlglot keeps as text is judged here, and is no news for the user's terminal.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
 
 _DEPTHS = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
-_OPENERS = frozenset("select insert update delete merge declare set create drop exec execute print use".split())
 _LONE_WORDS = ("end", "checkpoint", "vacuum", "begin", "return", "print")
 
 # Each statement, and the offset at which it starts.
@@ -25,6 +25,22 @@ Statements = list[tuple[exp.Expr, int]]
 
 def parse_statements(text: str, dialect: str) -> tuple[Statements, list[Unbound]]:
     """The statements that parse, and why the others do not."""
+    statements, faults = _parse_text(text, dialect)
+    is_whole = not faults and not any(
+        node.find(exp.Command) for node, _ in statements if not isinstance(node, exp.Query)
+    )
+    if is_whole or not engine_named(dialect).semantics.optional_semicolons:
+        return statements, faults
+    statements, faults = [], []
+    for start, end in split_statements(text):
+        # Blanks keep the statement at its offset.
+        parsed, failed = _parse_text(" " * start + text[start:end], dialect)
+        statements += parsed
+        faults += failed
+    return statements, faults
+
+
+def _parse_text(text: str, dialect: str) -> tuple[Statements, list[Unbound]]:
     parser = _Parser(text, dialect)
     try:
         tokens = parser.tokenize()
@@ -58,7 +74,6 @@ def parse_statements(text: str, dialect: str) -> tuple[Statements, list[Unbound]
 class _Parser:
     def __init__(self, text: str, dialect: str) -> None:
         self.text, self.dialect = text, Dialect.get_or_raise(dialect)
-        self.semantics = engine_named(dialect).semantics
 
     def tokenize(self) -> list[Token]:
         """Without BigQuery's BEGIN, which makes sqlglot keep the block's first statement as text."""
@@ -85,12 +100,7 @@ class _Parser:
     def parse_chunk(self, chunk: list[Token]) -> Statements:
         try:
             nodes = self.parse(chunk)
-        except ParseError as error:
-            if self.semantics.optional_semicolons:
-                failing = _failing_index(error, chunk)
-                if cuts := [n for n in _outermost(chunk) if 0 < n <= failing and chunk[n].text.lower() in _OPENERS]:
-                    with suppress(ParseError):
-                        return self.parse_chunk(chunk[: cuts[-1]]) + self.parse_chunk(chunk[cuts[-1] :])
+        except ParseError:
             if body := self._parse_created_query(chunk):
                 return body
             raise

@@ -5,6 +5,7 @@ DUCKDB = Engine(
     name="duckdb",
     semantics=Semantics(
         implicit_lateral=True,
+        dot_calls=True,
         lenient_rename=True,
         skips_unused_ctes=True,
         lenient_cte_names=True,

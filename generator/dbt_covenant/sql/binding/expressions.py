@@ -3,9 +3,10 @@
 import enum
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
-from sqlglot import exp
+from sqlglot import Dialect, exp
 
 from dbt_covenant.sql.binding import stars
 from dbt_covenant.sql.binding.binder import offset_of
@@ -15,6 +16,8 @@ from dbt_covenant.sql.plan import Call, Constant, Expression, Subquery, Word
 
 _CONDITIONAL_KEYWORD = re.compile(r"(?s:.*)\b(case|if|iff|iif|decode)\b", re.IGNORECASE)
 _KEYWORD_DISTANCE = 400
+_COLUMN_PARTS = ("this", "table", "db", "catalog")
+_BUILT_IN_SCHEMAS = ("main", "pg_catalog", "system")
 _WINDOW_PARTS = ("partition_by", "order", "spec")
 
 
@@ -155,7 +158,7 @@ def _bind_dot(node: exp.Dot, scope: Scope) -> Expression:
     call = node.expression
     if not isinstance(call, exp.Func):
         return bind_call(node, scope, {"expression": Word(call.name, offset_of(call))})
-    subject = _find_subject(node.this, scope) if isinstance(call, exp.Anonymous) else None
+    subject = _find_subject(node.this, call, scope) if isinstance(call, exp.Anonymous) else None
     if subject is None:
         return bind_call(node, scope)
     arguments = [subject, *(argument.copy() for argument in call.iter_expressions())]
@@ -167,17 +170,22 @@ def _bind_dot(node: exp.Dot, scope: Scope) -> Expression:
     return bind_expression(rebuilt, scope)
 
 
-def _find_subject(node: exp.Expr, scope: Scope) -> exp.Expr | None:
+def _find_subject(node: exp.Expr, call: exp.Func, scope: Scope) -> exp.Expr | None:
     """The first argument in `status.upper()`. None where the names are a schema, as in `my_schema.clean(status)`."""
     parts = [*node.flatten()] if isinstance(node, exp.Dot) else [node]
     if not all(isinstance(part, exp.Identifier) for part in parts):
         return node.copy()
     first = parts[0].name.lower()
-    if len(parts) == 1 and (first in scope.by_name or first in scope.parameters):
-        return exp.Column(this=parts[0].copy())
-    if len(parts) == 2 and scope.find_table(first):
-        return exp.Column(this=parts[1].copy(), table=parts[0].copy())
-    return None
+    is_column = first in scope.by_name or first in scope.parameters or (len(parts) > 1 and scope.find_table(first))
+    if not is_column and scope.semantics.dot_calls and first not in _BUILT_IN_SCHEMAS:
+        # Nobody keeps a function of their own under the name of a built-in one.
+        parser = Dialect.get_or_raise(scope.binder.dialect).parser_class
+        is_column = call.name.upper() in parser.FUNCTIONS or call.name.upper() in parser.FUNCTION_PARSERS
+        if not is_column and not call.expressions and len(parts) == 1:
+            scope.mentions.append(replace(scope.refer_by_name(scope.heading, first, offset_of(node)), how="maybe"))
+    if not is_column or len(parts) > len(_COLUMN_PARTS):
+        return None
+    return exp.Column(**dict(zip(_COLUMN_PARTS, (part.copy() for part in reversed(parts)), strict=False)))
 
 
 def _bind_lambda(node: exp.Expr, scope: Scope) -> Expression:

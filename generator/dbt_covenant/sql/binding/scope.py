@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from sqlglot import exp
+from sqlglot import Dialect, exp
 
 from dbt_covenant.markers import PARAMETER
 from dbt_covenant.sql.binding.binder import Binder, NamedStep, offset_of
@@ -31,12 +31,10 @@ _PSEUDO_COLUMNS = frozenset(
     _partitiontime _partitiondate _table_suffix _file_name _metadata grouping__id
     """.split()
 )
+# With the abbreviations that sqlglot knows, and those of Redshift and BigQuery that it does not.
 _DATE_PARTS = frozenset(
-    """
-    year isoyear quarter month week isoweek day dayofweek dayofyear dow doy weekday hour minute second millisecond
-    microsecond nanosecond epoch years quarters months weeks days hours minutes seconds yy yyyy qq mm wk dd hh mi ss
-    ms d m y sunday monday
-    """.split()
+    [word.lower() for pair in Dialect.DATE_PART_MAPPING.items() for word in pair]
+    + "isoyear isoweek msecond usecond sunday monday tuesday wednesday thursday friday saturday".split()
 )
 
 # A column, and the names of the members that are taken from it.
@@ -222,7 +220,9 @@ class Scope:
         return Unlisted(name, slots, at, how, text)
 
     def _is_provided(self, name: str, node: exp.Column) -> bool:
-        if name in _DATE_PARTS and isinstance(node.parent, exp.Anonymous):
+        if name in _DATE_PARTS and (node.arg_key, type(node.parent)) == ("this", exp.Extract):
+            return True
+        if name in _DATE_PARTS and isinstance(node.parent, exp.Anonymous) and len(node.parent.expressions) > 1:
             return any(word in node.parent.name.lower() for word in ("date", "time", "day", "week", "trunc"))
-        is_system = name in _PSEUDO_COLUMNS or name.startswith(("metadata$", "$", "@", "#"))
+        is_system = name in _PSEUDO_COLUMNS or name.startswith(("metadata$", "$", "@", "#", "0x"))
         return is_system or name in self.binder.declared or PARAMETER in name

@@ -114,9 +114,9 @@ def choose_rows(rows: Operator, node: exp.Expr, clauses: Sequence[str], scope: S
 
 def _is_bracketed_join(node: exp.Subquery) -> bool:
     inner = node.this
-    return isinstance(inner, exp.Table) or (
-        isinstance(inner, exp.Subquery) and bool(inner.args.get("joins") or inner.alias)
-    )
+    while isinstance(inner, exp.Subquery) and not (inner.args.get("joins") or inner.alias):
+        inner = inner.this
+    return isinstance(inner, exp.Table | exp.Subquery)
 
 
 def _bind_table(node: exp.Expr, scope: Scope) -> tuple[Source, list[str]]:

@@ -32,8 +32,8 @@ class FormulaStep(NamedTuple):
 class Formula(NamedTuple):
     tree: Expression
     steps: tuple[FormulaStep, ...] = ()
-    # Whether the table of each stored column in it is known.
-    knows_tables: bool = True
+    # The tables of the stored columns in it. One that is not known is an empty name.
+    tables: frozenset[str] = frozenset()
 
     def without_tables(self) -> "Formula":
         done: dict[str, Expression] = {}
@@ -56,7 +56,7 @@ class Formula(NamedTuple):
         return self._replace(tree=tree)
 
     def is_same_as(self, other: "Formula") -> bool:
-        with_tables = self.knows_tables and other.knows_tables
+        with_tables = "" not in self.tables | other.tables
         one, two = (self, other) if with_tables else (self.without_tables(), other.without_tables())
         return digest_of(one.tree) == digest_of(two.tree)
 
@@ -69,7 +69,7 @@ FindFormula = Callable[[TableKey, str], Formula]
 
 
 def stored_column(name: str, table: str = "") -> Formula:
-    return Formula(make_call(exp.Column, this=Word(name), table=Word(table) if table else None), (), bool(table))
+    return Formula(make_call(exp.Column, this=Word(name), table=Word(table) if table else None), (), frozenset({table}))
 
 
 def either(formulas: Sequence[Formula]) -> Formula:
@@ -162,7 +162,7 @@ class Formulas:
 def _combine(tree: Expression, parts: Iterable[Formula]) -> Formula:
     given = [*parts]
     steps = tuple(dict.fromkeys(step for part in given for step in part.steps))
-    return Formula(tree, steps, all(part.knows_tables for part in given))
+    return Formula(tree, steps, frozenset[str]().union(*(part.tables for part in given)))
 
 
 def _summarise(subquery: Subquery) -> Call:

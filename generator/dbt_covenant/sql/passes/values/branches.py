@@ -121,7 +121,12 @@ def _judge_chain(
 
     literals = {naming.literal for naming in namings if not naming.is_pattern}
     count = len(literals) + union(naming.matches for naming in namings if naming.is_pattern).bit_count()
-    is_flag = len(testing) == 1 and (count <= 1 or _is_neutral(arms[-1].possible))
+    if len(testing) == 1:
+        is_flag = count <= 1 or _is_neutral(arms[-1].possible)
+    else:
+        # Arms that all pick out the same one value only tell its rows apart by other columns.
+        picked = union(can_be_true(arms[index].condition.cases[number]) for index in testing) & carried
+        is_flag = named.bit_count() == 1 and picked == named and all(arms[index].namings for index in testing)
 
     fates: dict[Scalar, str] = {}
     unbranched = caught = 0
