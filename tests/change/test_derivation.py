@@ -145,7 +145,7 @@ def test_a_field_without_meaning_or_unit_may_change(repo):
 
 
 def test_a_changed_model_that_cannot_be_followed_is_said_aloud(repo):
-    assert repo.edit({MODEL: "{% do run_query('select 1') %}" + select("net")}).verdict("02-01") == "not-analysed?"
+    assert repo.edit({MODEL: "{% do selected_resources | list %}" + select("net")}).verdict("02-01") == "not-analysed?"
     assert repo.commit("02-01").edit({"description": "New."}).verdict("02-02") == ""
 
 

@@ -80,9 +80,9 @@ def test_each_adapter_has_its_own_words_for_the_place(scratch, output, place):
 
 def test_what_only_dbt_knows_is_unknown_and_hides_no_other_key(scratch):
     scratch.write("models/a.yml", {"models": [{"name": "a", "config": {"tags": "{{ env_var('NOT_SET') }}"}}]})
-    graph = graph_of(scratch, a="{{ config(alias=var('unset'), schema='s', tags=['t']) }} {{ run_query('') }}")
+    graph = graph_of(scratch, a="{{ config(alias=var('unset'), schema='s', tags=['t']) }} {{ metric('m') }}")
     config = graph.config(node := graph.find((REF, "a")))
-    assert (config.unknown, config.schema, config.fault) == ({"alias", "tags"}, "s", "it needs `run_query`")
+    assert (config.unknown, config.schema, config.fault) == ({"alias", "tags"}, "s", "it needs `metric`")
     assert graph.relations(node) == {"dev": ("shop", "main_s", "*")}
 
 

@@ -13,7 +13,7 @@ MACROS = """
 {% macro names(relation) %}
 {{ adapter.get_columns_in_relation(relation) | map(attribute='name') | join(', ') }}{% endmacro %}
 """
-ASKING = "{% set found = run_query('select 1') %}select\n    secret\nfrom " + ORDERS
+ASKING = "{% set found = selected_resources | list %}select\n    secret\nfrom " + ORDERS
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_only_sql_that_can_reach_a_contract_is_analysed(shop):
         ("models/bad.sql", "{{ 'x' * 10 ** 10 }}", "characters"),
         ("models/bad.sql", "\n{% if %}", "cannot be read"),
         ("models/bad.sql", "{{ ''.__class__.__mro__ }}", "unsafe"),
-        ("models/bad.sql", ASKING, "run_query"),
+        ("models/bad.sql", ASKING, "selected_resources"),
     ],
     ids=range(11),
 )
@@ -193,7 +193,7 @@ def test_dbt_compiles_what_we_cannot_and_its_own_run_is_reused_while_current(sho
     shop.install().contracts("generate").ok()
     shop.write("models/thin.sql", "{{ config(materialized='ephemeral') }} select status, total from " + ORDERS)
     shop.write("models/m.sql", ASKING + "\nunion all select {{ 'hidden' }} from " + ORDERS)
-    shop.write("models/n.sql", f"{{% do run_query('select 1') %}}select {MAPPING} from {{{{ ref('thin') }}}}")
+    shop.write("models/n.sql", f"{{% do selected_resources | list %}}select {MAPPING} from {{{{ ref('thin') }}}}")
 
     def places(*options):
         return [

@@ -9,11 +9,12 @@ from dbt_covenant.analysis.catalog import Catalog, Target
 from dbt_covenant.analysis.datasets import describe_shape, published_table, upstream_table
 from dbt_covenant.analysis.plans import find_plan
 from dbt_covenant.consumers.texts import Rendered, Texts, locator
-from dbt_covenant.markers import THIS, TableKey
+from dbt_covenant.markers import PARAMETER, THIS, TableKey
 from dbt_covenant.project.environment import read_input
 from dbt_covenant.project.queries import Query
 from dbt_covenant.project.sql_text import Unrendered
 from dbt_covenant.sql.facts import Facts, Gap, Spot
+from dbt_covenant.sql.outcomes import Scalar, Special
 from dbt_covenant.sql.tables import UNKNOWN_TABLE, FindTable, Table, TableColumn, UnknownPart
 
 # A table, and whether it is wanted even if no contract's field gets there.
@@ -76,13 +77,17 @@ class Lineage:
 
     def _may_read_fields(self, query: Query) -> bool:
         tables, is_dynamic, listed = self.graph.mentions(query)
-        return (
-            is_dynamic or any(map(self._brings_fields, tables)) or any(self.catalog.target(k).dataset for k in listed)
-        )
+        if any(map(self._brings_fields, tables)) or any(self.catalog.target(key).dataset for key in listed):
+            return True
+        if not is_dynamic:
+            return False
+        facts = self.analyse(query).facts
+        computed = self.texts.find_tables(query) if facts.gaps else set()
+        return computed is None or any(map(self._brings_fields, sorted(computed.union(facts.tables))))
 
     def _brings_fields(self, key: TableKey) -> bool:
         dataset, model, _ = self.catalog.target(key)
-        if dataset or not model or not self._reaches.get(model):
+        if dataset or not model or not self.reaches(model):
             return bool(dataset)
         output = self.analyse(model).output
         return output is None or output.has_fields
@@ -113,17 +118,19 @@ class Lineage:
         return Output(digest(inputs), True, lambda: shape(contract, output.table if output else Table()))
 
     def _find_cached(self, query: Query) -> AnalysedQuery | None:
-        for macros, inputs, answers, facts, output in self.cache.get(*self._cache_key(query)):
+        for macros, inputs, settings, answers, facts, output in self.cache.get(*self._cache_key(query)):
             if (
                 macros in (None, macros and self.texts.macros.digest)
                 and all(read_input(name) == value for name, value in inputs.items())
+                and all(repr(self.texts.find_setting(query, *asked)) == value for asked, value in settings.items())
                 and all(self._answer(question) == answer for question, answer in answers.items())
             ):
                 return AnalysedQuery(query, facts, output and Output(output[0], output[1], partial(unpack, output[2])))
         return None
 
     def _cache_key(self, query: Query) -> tuple[str, str]:
-        content = f"{self.catalog.project.name} {query.kind} {query.dialect} {query.fault}\n{query.source}"
+        project = f"{self.catalog.project.name} {self.texts.macros.overridden}"
+        content = f"{project} {query.kind} {query.dialect} {query.fault}\n{query.source}"
         return f"{query.path} {query.name}", content
 
     def _answer(self, question: _Question) -> tuple[str | None, bool]:
@@ -138,7 +145,9 @@ class Lineage:
             output = self._find_output(key, is_thorough)
             return output.table if output else UNKNOWN_TABLE
 
-        rendered = self.texts.render_query(query, lambda *key: find_table(key, True).schema.complete_names)
+        rendered = self.texts.render_query(
+            query, lambda key: find_table(key, True).schema, lambda key, name: _list_values(find_table(key, True), name)
+        )
         if failure := rendered.failure:
             facts = Facts(gaps=(Gap(failure.reason, Spot(failure.line)),))
             return AnalysedQuery(query, facts, None, failure, rendered.is_disabled)
@@ -151,7 +160,8 @@ class Lineage:
         if not facts.gaps and query not in self.texts.compiled:
             macros = self.texts.macros.digest if rendered.uses_macros else None
             stored = output and (output.digest, output.has_fields, pack(result))
-            self.cache.put(*self._cache_key(query), (macros, dict(rendered.inputs), answers, facts, stored))
+            entry = macros, dict(rendered.inputs), dict(rendered.settings), answers, facts, stored
+            self.cache.put(*self._cache_key(query), entry)
         return AnalysedQuery(query, facts, output, is_disabled=rendered.is_disabled and bool(facts.gaps))
 
     def _analyse_texts(self, query: Query, rendered: Rendered, find_other: FindTable) -> tuple[Facts, Table | None]:
@@ -167,12 +177,31 @@ class Lineage:
             built = results[0][1] if results else None
             return Table(tuple(TableColumn(column.name) for column in built.columns) if built else (), _MORE_COLUMNS)
 
-        for text in rendered.texts:
+        for text in (*rendered.texts, *rendered.statements):
             plan = find_plan(self.cache, query, text.sql, lambda key: find_table(key).schema)
             facts, result = analyse(plan, find_table, locator(text))
             if not (text.is_guess and facts.gaps):
                 results.append((facts, result))
         facts, result = reduce(Facts.merge, (facts for facts, _ in results)), results[0][1]
+        # A name that holds a parameter is not known to be any column, promised or not.
+        facts = facts._replace(reads={key: read for key, read in facts.reads.items() if PARAMETER not in key.field})
         if result is not None and query.kind == "snapshot":
             result = result._replace(unknown=(*result.unknown, *_MORE_COLUMNS))
-        return facts, None if query.kind in ("file", "analysis") else result
+        return facts, None if result is None or query.kind in ("file", "analysis") else _open_parameters(result)
+
+
+def _open_parameters(table: Table) -> Table:
+    """A column whose name is a parameter stands for any number of columns."""
+    named = tuple(column for column in table.columns if PARAMETER not in column.name)
+    others = (UnknownPart("generated", sources=column.sources) for column in table.columns if PARAMETER in column.name)
+    return table._replace(columns=named, unknown=tuple(dict.fromkeys((*table.unknown, *others))))
+
+
+def _list_values(table: Table, name: str) -> list[Scalar] | None:
+    """What a column that comes from an enum can hold, other than NULL."""
+    column = table.column(name)
+    for number, cases in column.outcomes.cases.items() if column else ():
+        values = [value for value in cases.within(~table.variables[number].excluded) if value is not None]
+        if not any(isinstance(value, Special) for value in values):
+            return sorted(values, key=str)
+    return None

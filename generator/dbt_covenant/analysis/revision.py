@@ -37,7 +37,7 @@ class PlannedModel(NamedTuple):
 class Revision:
     def __init__(self, project: Project, cache: Cache) -> None:
         self.project, self.graph, self.cache = project, project.graph, cache
-        self.texts = Texts(self.graph.nodes.macros)
+        self.texts = Texts(self.graph)
         self._models: dict[Query, PlannedModel] = {}
 
     def upstream_key(self, contract: Contract) -> TableKey:
@@ -71,7 +71,7 @@ class Revision:
         return Build(plan, plan.result, place.file, lambda _: Spot(place.line, place.column))
 
     def _plan_builds(self, model: Query) -> PlannedModel:
-        rendered = self.texts.render_query(model, lambda *key: self.find_schema(key).complete_names)
+        rendered = self.texts.render_query(model, self.find_schema)
         if rendered.failure:
             return PlannedModel(gap=rendered.failure.reason)
         builds = []

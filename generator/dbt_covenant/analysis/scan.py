@@ -86,7 +86,7 @@ class Scanner:
         self.project, self.use_dbt = project, use_dbt
         self.cache = Cache(project.root if use_cache else None)
         self._faults: dict[Query, str] = {}
-        self._texts = Texts(project.graph.nodes.macros)
+        self._texts = Texts(project.graph)
 
     def scan(self, contracts: Sequence[Contract]) -> Scan:
         catalog, texts = Catalog(self.project, contracts), self._texts

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 
 from dbt_covenant.consumers.plain_sql import is_template, plain_sql
 from dbt_covenant.limits import MAX_CHARACTERS
-from dbt_covenant.project.jinja.macros import Macros
+from dbt_covenant.markers import TableKey
+from dbt_covenant.project.graph import Graph
 from dbt_covenant.project.jinja.simple import render_simple_tags
 from dbt_covenant.project.queries import Query
 from dbt_covenant.project.sql_text import SqlText, Unrendered
 from dbt_covenant.sql.facts import Spot
+from dbt_covenant.sql.schema import Schema
 
 if TYPE_CHECKING:
     from dbt_covenant.project.jinja.renderer import Renderer
@@ -20,33 +22,71 @@ if TYPE_CHECKING:
 @dataclass
 class Rendered:
     texts: list[SqlText] = field(default_factory=list)
+    # The queries that its Jinja sends to the warehouse.
+    statements: list[SqlText] = field(default_factory=list)
     failure: Unrendered | None = None
-    # What it depends on besides its text: the project's macros and vars, and the environment.
+    # What it depends on besides its text: the project's macros and vars, the environment, and its own config.
     uses_macros: bool = False
     inputs: Mapping[str, str | None] = field(default_factory=dict)
+    settings: Mapping[tuple[str, str | None], str] = field(default_factory=dict)
     is_disabled: bool = False
 
 
 class Texts:
-    def __init__(self, macros: Macros) -> None:
-        self.macros = macros
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.macros = graph, graph.nodes.macros
         self.compiled: dict[Query, SqlText] = {}
 
-    def render_query(self, query: Query, columns: Callable[[str, str], Sequence[str] | None]) -> Rendered:
+    def render_query(
+        self,
+        query: Query,
+        find_schema: Callable[[TableKey], Schema],
+        find_values: Callable[[TableKey, str], Sequence[object] | None] = lambda table, column: None,
+    ) -> Rendered:
         if query in self.compiled:
             return Rendered([self.compiled[query]])
         if fault := _find_fault(query):
             return Rendered(failure=Unrendered(fault, is_final=True))
         if query.kind == "file" and not is_template(query.source):
             return Rendered([plain_sql(query.source)])
-        if text := render_simple_tags(query.source, self.macros.project.name):
-            return Rendered([text])
+        simple = render_simple_tags(query.source, self.macros.project.name)
+        if simple and not self.macros.overridden:
+            return Rendered([simple])
+        rendered = self._render_template(query, find_schema, find_values)
+        if simple and rendered.failure:
+            # A project's own `ref` or `source` nearly always gives the same table, in another database or schema.
+            return Rendered([simple], uses_macros=True)
+        return rendered
 
-        from dbt_covenant.project.jinja.renderer import Rendering
+    def find_tables(self, query: Query) -> set[TableKey] | None:
+        """The tables that dbt finds when it parses a model, if that much of it can be rendered."""
+        return None if _find_fault(query) else self._renderer.find_tables(query.source, query.name)
 
-        model = Rendering(query.name, columns, is_plain=query.kind == "file")
+    def find_setting(self, query: Query, name: str, target: str | None) -> object:
+        """An ellipsis if only dbt knows it."""
+        node = self.graph.node_of(query)
+        config = self.graph.config(node, target) if node else None
+        return ... if config is None or name in config.unknown else config.get(name)
+
+    def _render_template(
+        self,
+        query: Query,
+        find_schema: Callable[[TableKey], Schema],
+        find_values: Callable[[TableKey, str], Sequence[object] | None],
+    ) -> Rendered:
+        from dbt_covenant.project.jinja.rendering import Rendering, Surroundings
+
+        settings: dict[tuple[str, str | None], str] = {}
+
+        def find_setting(name: str, target: str | None) -> object:
+            value = self.find_setting(query, name, target)
+            settings[name, target] = repr(value)
+            return value
+
+        model = Rendering(query.name, Surroundings(find_schema, find_values, find_setting), query.kind == "file")
         try:
-            rendered = Rendered(self._renderer.render(query.source, model), uses_macros=True, inputs=model.inputs)
+            texts = self._renderer.render(query.source, model)
+            rendered = Rendered(texts, [*model.statements.values()], None, True, model.inputs, settings)
         except Unrendered as failure:
             rendered = Rendered(failure=failure)
         enabled = model.config.get("enabled")

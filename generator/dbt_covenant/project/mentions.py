@@ -44,6 +44,8 @@ class MentionFinder:
 
     def _follow(self, query: Query) -> Mentions:
         (tables, is_dynamic, listed), waiting = self._search_template(query.source)
+        # A project's own `ref` or `source` may give another table than the one that it is asked for.
+        is_dynamic = is_dynamic or bool(tables and {"ref", "source"}.intersection(self._macros.overridden))
         seen = set(waiting)
         while waiting:
             name = waiting.pop()

@@ -24,8 +24,10 @@ class SqlText:
     source: str
     # None for SQL that dbt compiled.
     spans: Sequence[Span] | None
-    # Whether it is for a target that may not exist, so that it need not be valid.
+    # Whether it is for a build that may never happen, so that it need not be valid.
     is_guess: bool = False
+    # Whether something that only the warehouse knows was made up for it: values, columns, a type or a count.
+    has_stand_ins: bool = False
 
     def locate(self, offset: int) -> tuple[int, int, int]:
         """A line and a column in the file. Where there are none, the third number is the line in the compiled SQL."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec
 
 from dbt_covenant.findings import Finding, Place, Severity
+from dbt_covenant.markers import replace_markers
 
 if TYPE_CHECKING:
     from dbt_covenant.contract.settings import Settings
@@ -37,6 +38,7 @@ class Rule:
 
     def finding(self, place: Place, message: str, help: str = "", **fields: Any) -> Finding:
         """`fields` are further attributes of the finding, and may override its severity."""
+        message, help = replace_markers(message), replace_markers(help)
         return Finding(self.name, place, message, help, **{"severity": self.severity, **fields})
 
 

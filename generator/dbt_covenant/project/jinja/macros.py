@@ -53,6 +53,12 @@ class Macros:
         seen = (self.packages, project.vars, project.target, project.config.get("dispatch"))
         return hashlib.sha256(repr(seen).encode(errors="replace")).hexdigest()
 
+    @cached_property
+    def overridden(self) -> list[str]:
+        """Which of `ref`, `source` and `config` the project defines itself. Its packages are not read for this."""
+        names = {macro.name for macro in _macros_of(self.project)} if self.project.is_dbt_project else set()
+        return [name for name in ("ref", "source", "config") if name in names]
+
     def find(self, name: str, *packages: str) -> Macro | None:
         return next((macro for each in packages if (macro := self.packages.get(each, {}).get(name))), None)
 

@@ -1,140 +1,160 @@
 """Renders a model as dbt would, with the project's own macros and those of its packages."""
 
-import datetime as dt
 import itertools
-import json
-import re
 import traceback
-import zoneinfo
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
-from types import SimpleNamespace
-from typing import Any, NoReturn
+from typing import Any
 
-from jinja2 import Template, TemplateSyntaxError, Undefined, UndefinedError
+from jinja2 import Template
 from jinja2.utils import missing
 
 from dbt_covenant.engines.adapters import dispatch_order
-from dbt_covenant.engines.records import engine_named
 from dbt_covenant.limits import MAX_SECONDS, TooSlow, limit_time_and_depth
-from dbt_covenant.markers import PARAMETER, THIS
-from dbt_covenant.project.environment import TODAY, read_input
-from dbt_covenant.project.jinja import builtins
+from dbt_covenant.markers import PARAMETER, TableKey
+from dbt_covenant.project.jinja.context import DbtContext, Returned
+from dbt_covenant.project.jinja.cross_database import cross_database_macros
+from dbt_covenant.project.jinja.failures import explain_error
 from dbt_covenant.project.jinja.macros import Macro, Macros
 from dbt_covenant.project.jinja.naming import naming_macros
+from dbt_covenant.project.jinja.rendering import Condition, Rendering
+from dbt_covenant.project.jinja.results import check_results_are_values
 from dbt_covenant.project.jinja.sandbox import Sandbox
-from dbt_covenant.project.jinja.stand_ins import Known, Relation, TargetName, Unknown, column
+from dbt_covenant.project.jinja.stand_ins import Computed, Known, Unknown
+from dbt_covenant.project.jinja.utilities import UTILITIES, series_macros
+from dbt_covenant.project.jinja.warehouse import WarehouseStandIn
 from dbt_covenant.project.profile import DbtTarget
-from dbt_covenant.project.sql_text import SqlText, Unrendered, relation_key
+from dbt_covenant.project.sql_text import Span, SqlText, Unrendered, line_starts
 
-# The names of a table's columns, by its schema and name, if they are known.
-Columns = Callable[[str, str], Sequence[str] | None]
-
-_ONLY_DBT = """
-    context database dbt_metadata_envs flags fromyaml graph load_relation load_result local_md5 metric
-    render run_query schema selected_resources statement toyaml function
-""".split()
 _MAX_TARGETS = 3
 # Stands for every target that a model does not name.
 _OTHER_TARGET = "other"
-_UTILITIES: dict[str, Callable[..., str | None]] = {"star": builtins.star, "union_relations": builtins.union_relations}
-
-
-@dataclass
-class Rendering:
-    """The state of one model while it is rendered."""
-
-    name: str
-    columns: Columns
-    # Outside dbt, a name that nothing defines is a parameter.
-    is_plain: bool = False
-    is_incremental: bool = False
-    asks_incremental: bool = False
-    # A name that replaces that of the profile's target, and the names that `target.name` was compared with.
-    target: str | None = None
-    compared: list[str] = field(default_factory=list)
-    config: dict[str, Any] = field(default_factory=dict)
-    # Set while a node is configured or named: the target for which that is done, and each call of `config`.
-    parsed_for: DbtTarget | None = None
-    config_calls: list[dict[str, Any]] = field(default_factory=list)
-    # What it took from the environment, by the names that `read_input` takes.
-    inputs: dict[str, str | None] = field(default_factory=dict)
-
-
-class _Return(Exception):
-    pass
+# A macro that raises at the first missing column shows one more name that it looks for in each attempt.
+_MAX_ATTEMPTS = 50
+_NEVER_INCREMENTAL = ("table", "view", "ephemeral", "materialized_view", "dynamic_table")
 
 
 class Renderer:
     def __init__(self, macros: Macros) -> None:
         self.macros, self.project = macros, macros.project
         self.sandbox = Sandbox(self._lookup)
-        self.adapter = self.project.target.get("type", self.project.dialect)
-        self.dbt: dict[str, Callable[..., object]] = {
-            **builtins.dbt_macros(self.project.dialect),
-            **naming_macros(self._target),
-            "is_incremental": self._is_incremental,
+        self.model = Rendering("")
+        warehouse = WarehouseStandIn(self.project.dialect, lambda: self.model, self._note_statement)
+        self.context = DbtContext(self.project, lambda: self.model, warehouse, self._dispatch, self._render_text)
+        portable = cross_database_macros(self.project.dialect)
+        # dbt's own macros that a project can replace with one for its adapter.
+        self.dispatched: dict[str, Callable[..., object]] = {
+            **portable,
+            **series_macros(portable["dateadd"], self._note_stand_in),
+            "get_columns_in_relation": warehouse.get_columns_in_relation,
         }
-        self.names = self._names()
+        self.dbt: dict[str, Callable[..., object]] = {
+            **{name: partial(self._call_dispatched, name) for name in self.dispatched},
+            **{f"default__{name}": macro for name, macro in self.dispatched.items()},
+            **naming_macros(self.context.describe_target),
+            **dict.fromkeys(("load_relation", "load_cached_relation"), warehouse.load_relation),
+            "run_query": warehouse.run_query,
+            "statement": warehouse.statement,
+            "is_incremental": self._is_incremental,
+            "should_full_refresh": lambda: self.model.holds("full_refresh"),
+        }
         self.compiled: dict[Macro, Callable[..., Any]] = {}
-        self.model = Rendering("", lambda schema, name: None)
+        # The last error that left a macro, and that macro's name.
+        self._failed: tuple[Exception | None, str] = None, ""
+        self._template: tuple[Template, str] | None = None
 
     def render(self, source: str, model: Rendering) -> list[SqlText]:
         """The SQL of a full build on this machine, then that of each build that differs. Raises `Unrendered`."""
         with self._rendering(model):
             template = self.sandbox.template(source, self.project.name, is_marked=True)
+            self._template = template, source
             distinct: dict[str, SqlText] = {}
-            for text in self._builds(template, source) + self._on_other_targets(template, source, model):
+            texts = self._builds(template, source) + self._on_other_targets(template, source, model)
+            for text in sorted(texts, key=lambda text: text.is_guess):
                 distinct.setdefault(text.sql, text)
             return [*distinct.values()]
 
     def find_config_calls(self, source: str, name: str, target: DbtTarget) -> tuple[list[dict[str, Any]], str]:
         """The calls of `config` that dbt sees when it parses a model, and why rendering stopped early, if it did."""
-        # dbt knows no table's columns while it parses.
-        model, fault = Rendering(name, lambda *_: (), parsed_for=target), ""
-        try:
-            with self._rendering(model):
-                self.sandbox.text(self.sandbox.template(source, self.project.name), source)
-        except Unrendered as failure:
-            fault = failure.reason
+        model = Rendering(name, parsed_for=target)
+        fault = self._parse(source, model)
         return model.config_calls, fault
+
+    def find_tables(self, source: str, name: str) -> set[TableKey] | None:
+        """What dbt finds that a model depends on when it parses it, on any target. None if that cannot be done."""
+        model = Rendering(name, parsed_for=self.project.target)
+        if self._parse(source, model):
+            return None
+        others = (replace(model, target=target) for target in (_OTHER_TARGET, *model.compared) if model.compared)
+        return None if any(self._parse(source, other) for other in others) else model.tables
 
     def call_naming_macro(
         self, macro: Macro, custom_name: str | None, node: dict[str, Any], target: DbtTarget, compared: list[str]
     ) -> str:
         """What a `generate_*_name` macro gives. `compared` gains the targets that it names. Raises `Unrendered`."""
-        with self._rendering(Rendering(node["name"], lambda *_: None, compared=compared, parsed_for=target)):
+        with self._rendering(Rendering(node["name"], compared=compared, parsed_for=target)):
             self.sandbox.steps = 0
             return str(self._call(macro, custom_name, Known("node", **node)))
+
+    def _parse(self, source: str, model: Rendering) -> str:
+        try:
+            with self._rendering(model):
+                self.sandbox.text(self.sandbox.template(source, self.project.name), source)
+        except Unrendered as failure:
+            return failure.reason
+        return ""
 
     @contextmanager
     def _rendering(self, model: Rendering) -> Iterator[None]:
         # Asking for a table's columns may render another model meanwhile.
-        outer, steps, self.model = self.model, self.sandbox.steps, model
+        outer, self.model = (self.model, self.sandbox.steps, self._template), model
         try:
             with limit_time_and_depth():
                 yield
         except TooSlow:
             raise Unrendered(f"its Jinja takes longer than {MAX_SECONDS} seconds", is_final=True) from None
         except Exception as error:  # A template can raise whatever Python can.
-            raise _explain_error(error) from None
+            raise explain_error(error, self._failed[1] if self._failed[0] is error else "") from None
         finally:
-            self.model, self.sandbox.steps = outer, steps
+            self.model, self.sandbox.steps, self._template = outer
+
+    # The ways to build a model.
 
     def _builds(self, template: Template, source: str) -> list[SqlText]:
-        texts = [self.sandbox.text(template, source)]
-        if self.model.asks_incremental:
-            self.model.is_incremental = True
-            texts.append(self.sandbox.text(template, source))
+        texts = [self._build(template, source, None)]
+        # The list grows if a build asks about one more condition.
+        for condition in self.model.asked:
+            if condition == "incremental" and self.model.find_setting("materialized") not in _NEVER_INCREMENTAL:
+                texts.append(self._build(template, source, condition))
+            else:
+                with suppress(Exception):
+                    texts.append(replace(self._build(template, source, condition), is_guess=True))
         return texts
+
+    def _build(self, template: Template, source: str, condition: Condition | None) -> SqlText:
+        """It is rendered again as long as it looks for new items in a list that only the warehouse knows."""
+        model = self.model
+        model.condition = condition
+        for attempts_left in reversed(range(_MAX_ATTEMPTS)):
+            sought, model.has_stand_ins = model.count_sought(), False
+            try:
+                text = self.sandbox.text(template, source)
+            except Exception:
+                if model.count_sought() == sought or not attempts_left:
+                    raise
+            else:
+                if model.count_sought() == sought:
+                    break
+        check_results_are_values(text.sql)
+        return replace(text, has_stand_ins=model.has_stand_ins)
 
     def _on_other_targets(self, template: Template, source: str, model: Rendering) -> list[SqlText]:
         """The SQL on each target that the model names. Rendering for one may add more names to `model.compared`."""
 
         def on(target: str) -> list[SqlText]:
-            self.model = replace(model, target=target, is_incremental=False, asks_incremental=False, config={})
+            self.model = replace(model, target=target, asked=[], config={})
             with suppress(Exception):
                 return self._builds(template, source)
             return []
@@ -143,195 +163,98 @@ class Renderer:
         others = (name for name in model.compared if name != self.project.target["name"])
         return [text for name in itertools.islice(others, _MAX_TARGETS) for text in on(name)] + guesses
 
-    def _lookup(self, package: str, name: str) -> Any:
-        if name == "target":
-            return self._target()
-        if name == "execute":
-            return self.model.parsed_for is None
-        if name == "this":
-            return Relation(THIS, "this")
-        if name == "model":
-            return Known("model", name=self.model.name, resource_type="model")
-        if name == "run_started_at":
-            return dt.datetime.fromisoformat(f"{self._read_input(TODAY)}T00:00+00:00")
-        if name in self.names:
-            return self.names[name]
-        if macro := self.macros.find(name, package, self.project.name):
-            return partial(self._call, macro)
-        if name in self.macros.packages or name == "dbt_utils":
-            return _Package(partial(self._member, name))
-        return self.dbt.get(name, Unknown(f"the value of `{name}`", PARAMETER) if self.model.is_plain else missing)
+    def _is_incremental(self) -> bool:
+        if self.model.parsed_for:
+            return False
+        materialized = self.model.find_setting("materialized")
+        # A view may be one only by dbt's default, for want of a config that the author has yet to add.
+        is_default = materialized == "view" and "materialized" not in self.model.config
+        return (is_default or materialized not in _NEVER_INCREMENTAL) and self.model.holds("incremental")
 
-    def _target(self) -> Known:
-        target = self.model.parsed_for or self.project.target
-        name = TargetName(self.model.target or target["name"], self.model.compared)
-        return Known("target", **{"type": self.adapter, **target, "name": name})
+    def _note_stand_in(self) -> None:
+        self.model.has_stand_ins = True
+
+    def _note_statement(self, sql: str) -> None:
+        """A query in Jinja reads columns too. It is placed at the line of the model that leads to it."""
+        if self._template:
+            template, source = self._template
+            stack = traceback.walk_stack(None)
+            lines = [line for frame, line in stack if frame.f_globals.get("__jinja_template__") is template]
+            starts = line_starts(source)
+            line = min(template.get_corresponding_lineno(lines[0]), len(starts)) if lines else 1
+            text = SqlText(sql, source, [Span(0, starts[line - 1], False)], is_guess=True)
+            self.model.statements.setdefault(sql, text)
+
+    # What a name stands for.
+
+    def _lookup(self, package: str, name: str) -> Any:
+        builtin = self.context.find(name)
+        # Only the project itself can replace one of dbt's functions.
+        packages = (package, self.project.name) if builtin is missing else (self.project.name,)
+        if (builtin is missing or callable(builtin)) and (macro := self.macros.find(name, *packages)):
+            return partial(self._call, macro)
+        if builtin is not missing:
+            return builtin
+        if name == "dbt":
+            return Computed(lambda member: self.dbt.get(member, Unknown(f"the macro `dbt.{member}`")))
+        if name == "context":
+            return _Context(partial(self._lookup, package))
+        if name in self.macros.packages or name == "dbt_utils":
+            return Computed(partial(self._member, name))
+        return self.dbt.get(name, Unknown(f"the value of `{name}`", PARAMETER) if self.model.is_plain else missing)
 
     def _member(self, package: str, name: str) -> Any:
         macro = self.macros.find(name, package)
-        real = partial(self._call, macro) if macro else Unknown(f"the macro {package}.{name}, which is not installed")
-        if package == "dbt_utils" and name in _UTILITIES:
-            return lambda *given, **named: _UTILITIES[name](*given, **named) or real(*given, **named)
+        why = "has no such macro" if package in self.macros.packages else "is not installed"
+        real = partial(self._call, macro) if macro else Unknown(f"`{package}.{name}`, and {package} {why}")
+        if package == "dbt_utils" and name in UTILITIES:
+            return lambda *given, **named: UTILITIES[name](*given, **named) or real(*given, **named)
         return real
 
     def _call(self, macro: Macro, /, *given: Any, **named: Any) -> Any:
         self.sandbox.step()
-        if macro not in self.compiled:
-            module = self.sandbox.template(f"{macro.source}{{% set made = {macro.name} %}}", macro.package).module
-            self.compiled[macro] = vars(module)["made"]
         try:
+            if macro not in self.compiled:
+                source = f"{macro.source}{{% set made = {macro.name} %}}"
+                self.compiled[macro] = vars(self.sandbox.template(source, macro.package).module)["made"]
             return self.compiled[macro](*given, **named)
-        except _Return as returned:
+        except Returned as returned:
             return returned.args[0]
+        except Exception as error:
+            if self._failed[0] is not error:
+                self._failed = error, macro.name
+            raise
+
+    def _call_dispatched(self, name: str, /, *given: Any, **named: Any) -> Any:
+        return self._dispatch(name, "dbt")(*given, **named)
 
     def _dispatch(self, macro_name: str, macro_namespace: str | None = None) -> Any:
         packages = self.macros.search_order(macro_namespace) if macro_namespace else [*reversed(self.macros.packages)]
-        for package, name in itertools.product(packages, dispatch_order(macro_name, self.adapter)):
+        for package, name in itertools.product(packages, dispatch_order(macro_name, self.context.adapter_type)):
             if macro := self.macros.find(name, package):
                 return partial(self._call, macro)
-        return self.dbt.get(macro_name) or Unknown(f"a `{macro_name}` macro for {self.adapter}")
+        own = self.dispatched.get(macro_name) or self.dbt.get(macro_name)
+        return own or Unknown(f"a `{macro_name}` macro for {self.context.adapter_type}")
 
-    def _names(self) -> dict[str, Any]:
-        project = self.project
-        adapter = Known(
-            "adapter",
-            dispatch=self._dispatch,
-            quote=self._quote,
-            type=lambda: self.adapter,
-            get_columns_in_relation=self._columns,
-        )
-        relations = {function: partial(self._relation, function) for function in ("ref", "source")}
-        pytz = Known("modules.pytz", timezone=zoneinfo.ZoneInfo, utc=dt.timezone.utc, UTC=dt.timezone.utc)
-        times = SimpleNamespace(**{name: getattr(dt, name) for name in ("date", "datetime", "time", "timedelta")})
-        return {
-            **{name: Unknown(f"`{name}`") for name in _ONLY_DBT},
-            **relations,
-            "builtins": Known("builtins", **relations),
-            "api": Known("api", Column=Known("api.Column", translate_type=_translate_type)),
-            "config": _Config(lambda: self.model),
-            "var": _Var(project.vars, self._rendered_var),
-            "env_var": self._env_var,
-            "adapter": adapter,
-            "dbt": Known("dbt", **self.dbt),
-            "modules": Known("modules", re=re, datetime=times, pytz=pytz, itertools=itertools),
-            "exceptions": Known("exceptions", raise_compiler_error=_raise, warn=lambda *_: ""),
-            "project_name": project.name,
-            "invocation_id": Unknown("`invocation_id`", PARAMETER),
-            "dbt_version": Unknown("`dbt_version`", PARAMETER),
-            "return": _return,
-            "log": lambda *_, **__: "",
-            "print": lambda *_: "",
-            "tojson": lambda value, default=None, sort_keys=False: json.dumps(value, sort_keys=sort_keys),
-            "fromjson": lambda string, default=None: json.loads(string),
-            "set": lambda value, default=None: dict.fromkeys(value).keys(),
-            "zip": lambda *values, default=None: zip(*values, strict=False),
-        }
-
-    def _relation(self, function: str, *names: object, version: object = None, v: object = None) -> Relation:
-        if any(isinstance(name, Unknown) for name in names):
-            raise Unrendered(f"the name in a `{function}` is known only when dbt runs")
-        return Relation(*relation_key(function, [*map(str, names)], v or version, self.project.name))
-
-    def _columns(self, relation: Relation) -> list[Known]:
-        names = self.model.columns(relation.schema, relation.name) if isinstance(relation, Relation) else None
-        if names is None:
-            raise Unrendered(f"it asks the warehouse for the columns of {getattr(relation, 'name', relation)}")
-        return [column(name, self._quote(name)) for name in names]
-
-    def _quote(self, identifier: str) -> str:
-        return engine_named(self.project.dialect).quote_name(str(identifier))
-
-    def _is_incremental(self) -> bool:
-        self.model.asks_incremental = True
-        return self.model.is_incremental
-
-    def _rendered_var(self, text: str) -> str:
+    def _render_text(self, text: str) -> str:
         self.sandbox.step()
         return self.sandbox.template(text, self.project.name).render()
 
-    def _read_input(self, name: str) -> str | None:
-        self.model.inputs[name] = read_input(name)
-        return self.model.inputs[name]
 
-    def _env_var(self, var: str, default: object = missing) -> object:
-        # A secret must not reach a message or the cache.
-        value = None if var.startswith("DBT_ENV_SECRET") else self._read_input(var)
-        fallback = Unknown(f"the environment variable {var}", PARAMETER) if default is missing else default
-        return fallback if value is None else value
+class _Context:
+    """`context`, by which a macro finds another whose name it computes."""
 
-
-class _Package:
-    def __init__(self, member: Callable[[str], Any]) -> None:
-        self._member = member
+    def __init__(self, lookup: Callable[[str], Any]) -> None:
+        self._lookup = lookup
 
     def __getitem__(self, name: str) -> Any:
-        return self._member(name)
+        if name not in self:
+            raise KeyError(name)
+        return self._lookup(name)
 
-
-class _Config:
-    def __init__(self, current: Callable[[], Rendering]) -> None:
-        self._current = current
-
-    def __call__(self, *given: dict[str, Any], **named: Any) -> str:
-        model, settings = self._current(), dict(*given, **named)
-        model.config.update(settings)
-        if model.parsed_for:
-            model.config_calls.append({key: _to_plain_value(value) for key, value in settings.items()})
-        return ""
+    def __contains__(self, name: str) -> bool:
+        return self._lookup(name) is not missing
 
     def get(self, name: str, default: object = None) -> Any:
-        return self._current().config.get(name, Unknown(f"the model's `{name}` setting"))
-
-    require = get
-
-
-class _Var:
-    def __init__(self, values: dict[str, Any], render: Callable[[str], str]) -> None:
-        self._values, self._render = values, render
-
-    def __call__(self, var_name: str, default: object = missing) -> Any:
-        value = self._values.get(var_name, default)
-        if value is missing:
-            return Unknown(f"the var `{var_name}`, which dbt_project.yml does not set", PARAMETER)
-        return self._render(value) if isinstance(value, str) and var_name in self._values and "{" in value else value
-
-    def has_var(self, var_name: str) -> bool:
-        return var_name in self._values
-
-
-def _to_plain_value(value: object) -> object:
-    """A config's value without stand-ins. An ellipsis takes the place of what only dbt knows."""
-    if isinstance(value, Unknown | Undefined):
-        return ...
-    if isinstance(value, dict):
-        return {key: _to_plain_value(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [*map(_to_plain_value, value)]
-    return str(value) if isinstance(value, Relation | TargetName) else value
-
-
-def _translate_type(dtype: str) -> str:
-    return "varchar" if dtype.lower() == "string" else dtype
-
-
-def _return(value: object) -> NoReturn:
-    raise _Return(value)
-
-
-def _raise(msg: object, node: object = None) -> NoReturn:
-    raise Unrendered(f"its Jinja raises an error: {str(msg).strip()[:200]}")
-
-
-def _explain_error(error: Exception) -> Unrendered:
-    frames = traceback.extract_tb(error.__traceback__)
-    line = next((frame.lineno for frame in frames if frame.filename == "<template>"), None) or 1
-    if isinstance(error, Unrendered):
-        return Unrendered(error.reason, line, error.is_final)
-    if isinstance(error, RecursionError | OverflowError | MemoryError):
-        return Unrendered("its Jinja is nested too deeply, or loops too often", line, is_final=True)
-    if isinstance(error, TemplateSyntaxError):
-        return Unrendered(f"its Jinja cannot be read: {error.message}", line if line > 1 else error.lineno)
-    if isinstance(error, UndefinedError) and "partial object" in str(error):
-        return Unrendered("it needs more of dbt than its documented functions", line)
-    detail = error.message if isinstance(error, UndefinedError) else f"{type(error).__name__}: {error}"
-    return Unrendered(f"its Jinja fails: {detail}", line)
+        found = self._lookup(name)
+        return default if found is missing else found

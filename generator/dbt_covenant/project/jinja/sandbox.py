@@ -1,7 +1,8 @@
 """A Jinja environment that bounds a template's work, and tells which part of the file made which text."""
 
+import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, KeysView
 from typing import Any
 
 from jinja2 import Template, nodes
@@ -10,6 +11,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from jinja2.utils import missing
 
 from dbt_covenant.limits import MAX_CHARACTERS, MAX_JINJA_STEPS
+from dbt_covenant.project.jinja.stand_ins import Computed, Relation
 from dbt_covenant.project.jinja.syntax import JINJA_EXTENSIONS
 from dbt_covenant.project.sql_text import Span, SqlText, Unrendered, line_starts
 
@@ -23,10 +25,10 @@ class Sandbox(SandboxedEnvironment):
 
     def __init__(self, lookup: Callable[[str, str], Any]) -> None:
         """`lookup` gives what a name stands for in a package, or Jinja's `missing`."""
-        super().__init__(extensions=JINJA_EXTENSIONS, optimized=False)
+        super().__init__(extensions=JINJA_EXTENSIONS, optimized=False, finalize=_set_apart)
         self.steps = 0
         self.filters.update(dict.fromkeys(("as_bool", "as_number", "as_native", "as_text"), lambda given: given))
-        self.filters.update(_count_steps=self._count_steps, _limit_size=_limit_size)
+        self.filters.update(_count_steps=self._count_steps, _limit_size=_limit_size, _list_keys=_list_keys)
 
         class LookupContext(Context):
             def resolve_or_missing(self, key: str) -> Any:
@@ -37,12 +39,16 @@ class Sandbox(SandboxedEnvironment):
 
     def template(self, source: str, package: str, is_marked: bool = False) -> Template:
         tree = self.parse(source)
+        _keep_names_whole(tree)
         if is_marked:
             _Marker(source).visit(tree)
         for loop in tree.find_all(nodes.For):
             loop.iter = _wrap_in_filter("_count_steps", loop.iter)
         for assignment in tree.find_all(nodes.Assign):
             assignment.node = _wrap_in_filter("_limit_size", assignment.node)
+        for operand in tree.find_all(nodes.Operand):
+            if operand.op in ("in", "notin"):
+                operand.expr = _wrap_in_filter("_list_keys", operand.expr)
         tree.set_environment(self)
         return self.from_string(tree, {"__package": package})
 
@@ -66,6 +72,12 @@ class Sandbox(SandboxedEnvironment):
         if self.steps > MAX_JINJA_STEPS:
             raise Unrendered(f"its Jinja takes more than {MAX_JINJA_STEPS:,} steps", is_final=True)
 
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        # A package's macro may start with an underscore, which the sandbox takes for one of Python's private names.
+        if isinstance(obj, Computed) and attribute.startswith("_"):
+            return obj[attribute]
+        return super().getattr(obj, attribute)
+
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if operator == "*":
             for count, other in ((left, right), (right, left)):
@@ -83,6 +95,25 @@ class Sandbox(SandboxedEnvironment):
 
 def _wrap_in_filter(name: str, node: nodes.Node) -> nodes.Filter:
     return nodes.Filter(node, name, [], [], None, None, lineno=node.lineno)
+
+
+def _set_apart(value: Any) -> Any:
+    """dbt quotes a relation, so `join{{ ref('x') }}on` is valid. Ours is bare, and needs the spaces."""
+    return f" {value} " if isinstance(value, Relation) else value
+
+
+def _keep_names_whole(tree: nodes.Template) -> None:
+    """No space may follow a relation that is part of a longer name or of a literal."""
+    for output in tree.find_all(nodes.Output):
+        for index, (node, after) in enumerate(itertools.pairwise([*output.nodes])):
+            is_joined = isinstance(after, nodes.TemplateData) and after.data.startswith(("_", "'", "."))
+            if is_joined and not isinstance(node, nodes.TemplateData):
+                output.nodes[index] = _wrap_in_filter("string", node)
+
+
+def _list_keys(container: Any) -> Any:
+    """A stand-in notes what it is compared with, and a search by hash would pass it by."""
+    return [*container] if isinstance(container, dict | KeysView) else container
 
 
 def _limit_size(value: Any) -> Any:

@@ -17,10 +17,15 @@ _TAG = re.compile(r"\{[{%#]")
 
 
 def render_simple_tags(source: str, project: str) -> SqlText | None:
-    text = substitute_matches(
-        source, _SIMPLE, lambda match: ".".join(key_of(match, project)) if match["function"] else ""
-    )
+    text = substitute_matches(source, _SIMPLE, lambda match: _name_table(match, project) if match["function"] else "")
     return None if _TAG.search(text.sql) else text
+
+
+def _name_table(match: re.Match[str], project: str) -> str:
+    """dbt quotes a relation, so a keyword may touch it. Ours is bare, and needs a space there."""
+    before, after = match.string[match.start() - 1 : match.start()], match.string[match.end() : match.end() + 1]
+    name = ".".join(key_of(match, project))
+    return f"{' ' if before.isalnum() else ''}{name}{' ' if after.isalpha() else ''}"
 
 
 def key_of(match: re.Match[str], project: str) -> tuple[str, str]:

@@ -1,9 +1,14 @@
 """The objects that dbt gives to Jinja, as far as they can be imitated without a warehouse."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NoReturn
 
+from dbt_covenant.markers import TableKey
 from dbt_covenant.project.sql_text import Unrendered
+
+# Jinja looks for these on whatever it calls.
+JINJA_PROBES = ("jinja_pass_arg", "unsafe_callable", "alters_data")
 
 
 class Unknown:
@@ -16,14 +21,15 @@ class Unknown:
         return self._text or self._refuse()
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name in ("jinja_pass_arg", "unsafe_callable", "alters_data"):
+        if name.startswith("_") or name in JINJA_PROBES:
             raise AttributeError(name)
         self._refuse()
 
     def _refuse(self, *_: object, **__: object) -> NoReturn:
         raise Unrendered(f"it needs {self._what}")
 
-    __call__ = __getitem__ = __iter__ = __len__ = __bool__ = __int__ = __contains__ = _refuse
+    __call__ = __getitem__ = __iter__ = __len__ = __bool__ = __contains__ = _refuse
+    __int__ = __index__ = __float__ = __neg__ = __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _refuse
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
 
 
@@ -49,21 +55,79 @@ class Known:
         return getattr(self, name)
 
 
-class Relation(Known):
-    def __init__(self, schema: str, name: str) -> None:
-        same = dict.fromkeys(("include", "quote", "incorporate"), lambda *_, **__: self)
-        names = dict.fromkeys(("name", "identifier", "table"), name)
-        # dbt_utils checks `metadata` to tell a relation from text.
-        own = {"metadata": {"type": "Relation"}, "is_cte": False, "render": self.__str__}
-        super().__init__("relation", database="warehouse", schema=schema, **names, **same, **own)
+class Computed(Known):
+    """An object whose attributes are worked out when they are asked for."""
 
-    def __str__(self) -> str:
+    def __init__(self, find: Callable[[str], Any]) -> None:
+        self._what, self._find = "a package or a config", find
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") or name in JINJA_PROBES:
+            raise AttributeError(name)
+        return self._find(name)
+
+    def __getitem__(self, name: str) -> Any:
+        return self._find(name)
+
+    def get(self, name: str, default: object = None) -> Any:
+        found = self._find(name)
+        return default if found is None else found
+
+
+class Relation(Known, Mapping[str, Any]):
+    """As in dbt, it is a mapping, and is equal to any other that names the same table."""
+
+    def __init__(self, schema: str, name: str) -> None:
+        names = dict.fromkeys(("name", "identifier", "table"), name)
+        kinds = {"type": "table", "is_table": True, "is_view": False, "is_cte": False, "is_materialized_view": False}
+        # dbt_utils checks `metadata` to tell a relation from text.
+        super().__init__(
+            "relation", database="warehouse", schema=schema, metadata={"type": "Relation"}, **names, **kinds
+        )
+        self._key = schema.lower(), name.lower()
+
+    def render(self) -> str:
         return f"{self.schema}.{self.name}"
 
+    def include(self, *_: object, **__: object) -> "Relation":
+        return self
 
-def column(name: str, quoted: str) -> Known:
-    types = dict.fromkeys(("data_type", "dtype"), Unknown("the types of a table's columns", "varchar"))
-    return Known("column", name=name, column=name, quoted=quoted, **types)
+    quote = include
+
+    def replace_path(self, schema: object = None, identifier: object = None, **_: object) -> "Relation":
+        """A model in another database or schema is still that model, as built for another target."""
+        if identifier is None or str(identifier).lower() == self._key[1]:
+            return self
+        return Relation(str(schema or self.schema), str(identifier))
+
+    def incorporate(self, path: Mapping[str, object] | None = None, **_: object) -> "Relation":
+        return self.replace_path(**path or {})
+
+    def get(self, name: str, default: object = None) -> Any:
+        return getattr(self, name) if name in self else default
+
+    def __contains__(self, name: object) -> bool:
+        return name in [*self]
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in vars(self) if not name.startswith("_"))
+
+    def __len__(self) -> int:
+        return len([*iter(self)])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Relation) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    __str__ = __repr__ = render
+
+
+def key_of_relation(relation: object) -> TableKey:
+    """A var that holds a `ref` gives a relation as text."""
+    *_, schema, name = ["", *re.sub(r'["`\[\]]', "", str(relation)).strip().lower().split(".")]
+    return schema, name
 
 
 class TargetName(str):
