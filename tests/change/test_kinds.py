@@ -132,6 +132,7 @@ def test_every_kind_has_a_mirror_a_case_and_its_line_in_the_docs():
         "contract-added",
         "contract-removed",
         "compatibility-broken",
+        "relation-changed",
         "view-added",
         "view-removed",
     }

@@ -57,7 +57,7 @@ def test_renders_without_dbt(shop, sql, fields):
     shop.write("macros/all.sql", MACROS)
     shop.write("models/m.sql", sql)
     assert shop.reads("models/m.sql") == set(fields.split())
-    assert set(shop.found()) <= {"select-star"}
+    assert set(shop.found()) <= ({"select-star"} if fields else {"unchecked-consumer"})
 
 
 @pytest.mark.parametrize(
@@ -173,7 +173,7 @@ def test_a_bad_file_is_one_finding_and_the_rest_is_checked(shop, path, content, 
 
 def test_a_python_model_can_only_be_declared(shop):
     shop.write("models/py.py", "def model(dbt, session):\n    return dbt.ref('orders')\n")
-    assert shop.found() == ["not-analysed"]
+    assert shop.found() == ["unchecked-consumer", "not-analysed"]
     shop.write("models/off.py", "def model(dbt, session):\n    dbt.config(enabled=False)\n    dbt.ref('orders')\n")
     shop.contract(consumers=[{"name": "science", "sql": ["models/py.py"], "reads": ["total"]}])
     assert shop.found() == []

@@ -17,7 +17,7 @@ WHOLE = "case status when 'open' then 1 when 'paid' then 2 when 'held' then 3"
     [
         ({}, "select secret from orders", ["undeclared-column secret"]),
         ({}, "select amount from db.main_published.orders_v1", ["undeclared-column amount"]),
-        ({}, "select secret from scratch.orders", []),
+        ({}, "select secret from scratch.orders", ["unchecked-consumer"]),
         ({}, "select secret from orders, rates", ["ambiguous-column secret"]),
         ({}, "select r.secret from orders, rates r", []),
         ({}, "select 1 from orders where total > (select max(cap) from rates)", []),
@@ -42,7 +42,7 @@ WHOLE = "case status when 'open' then 1 when 'paid' then 2 when 'held' then 3"
         (DEFINED, "select total from orders where rules = 'v2' or total > 1", ["definition-unpinned rules"]),
         (DEFINED, "with o as (select * from orders) select total from o where rules in ('v2')", []),
         ({}, "select 1 from published.orders_v2", ["pin-mismatch"]),
-        ({}, "select 1 from published.refunds_v2", []),
+        ({}, "select 1 from published.refunds_v2", ["unchecked-consumer"]),
         ({}, "select total from orders where (", ["not-analysed"]),
     ],
 )

@@ -1,6 +1,6 @@
 """What a table's name in SQL stands for: a published dataset, its upstream, or another model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from dbt_covenant.consumers.sources import find_queries
@@ -18,8 +18,13 @@ class Target(NamedTuple):
     seed: str | None = None
 
 
+# Gives the dataset for a name that it does not have in this project, such as the one that it had before a change.
+OtherNames = Callable[[TableKey], Dataset | None]
+
+
 class Catalog:
-    def __init__(self, project: Project, contracts: Sequence[Contract]) -> None:
+    def __init__(self, project: Project, contracts: Sequence[Contract], other_names: OtherNames | None = None) -> None:
+        self._other_names = other_names
         self.project, self.graph = project, project.graph.with_contracts(contracts)
         self.all = find_queries(project, [consumer for contract in contracts for consumer in contract.consumers])
         self.contracts = {dataset_of(contract): contract for contract in self.graph.published.contracts}
@@ -46,6 +51,8 @@ class Catalog:
         if key not in self._targets:
             resolved = self.graph.resolve(key)
             self._targets[key] = self._find_target(resolved) if resolved else Target()
+            if self._other_names and not self._targets[key].dataset and (dataset := self._other_names(key)):
+                self._targets[key] = Target(dataset, self.producer(self.contract(dataset)))
         return self._targets[key]
 
     def _find_target(self, key: TableKey) -> Target:

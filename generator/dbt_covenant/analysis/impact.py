@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from dbt_covenant.analysis.catalog import dataset_of
 from dbt_covenant.analysis.lineage import AnalysedQuery
+from dbt_covenant.analysis.reach import misses_contract
 from dbt_covenant.analysis.scan import Scan
 from dbt_covenant.contract.columns import upstream_names
 from dbt_covenant.contract.model import Consumer, Contract
@@ -73,10 +74,12 @@ def find_dependents(scan: Scan, majors: Sequence[Contract], name: str | None) ->
 
 
 def find_declared_consumers(scan: Scan, contract: Contract, name: str | None) -> list[Consumer]:
-    """The consumers that depend on it by their own word: by `reads` or `handles`, or by showing no SQL at all."""
+    """The consumers that depend on it by their own word: by `reads` or `handles`, or with no SQL that reaches it."""
 
     def depends(consumer: Consumer) -> bool:
-        if consumer.reads is None and not scan.patterns.names(consumer.sql):
+        if consumer.reads is None and (
+            not scan.patterns.names(consumer.sql) or misses_contract(scan, consumer, contract)
+        ):
             return True
         names = [each.lower() for each in (*(consumer.reads or ()), *consumer.handles)]
         return name.lower() in names if name else bool(names)

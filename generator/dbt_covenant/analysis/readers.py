@@ -7,13 +7,17 @@ from functools import cached_property
 from dbt_covenant.analysis.catalog import dataset_of
 from dbt_covenant.analysis.changes.kinds import Change
 from dbt_covenant.analysis.changes.pairs import Pair
+from dbt_covenant.analysis.changes.relations import RELATION_CHANGED
 from dbt_covenant.analysis.lineage import AnalysedQuery
+from dbt_covenant.analysis.reach import find_near_misses, list_consumer_queries, misses_contract
 from dbt_covenant.analysis.scan import Scan, Scanner, place_of
 from dbt_covenant.contract.model import Consumer, Contract, Field
 from dbt_covenant.findings import Place, Value
+from dbt_covenant.markers import REF, SOURCE, TableKey
 from dbt_covenant.project.project import Project
+from dbt_covenant.project.queries import read_query
 from dbt_covenant.sql.facts import EnumTest, Spot
-from dbt_covenant.sql.tables import Origin
+from dbt_covenant.sql.tables import Dataset, Origin
 
 
 @dataclass
@@ -37,7 +41,8 @@ class Reader:
                 None, (self.consumer.team if self.consumer.team != self.consumer.name else None, self.consumer.contact)
             )
         )
-        how = f"at {at}" if at else "whose SQL is not visible" if self.consumer.reads is None else "by its `reads`"
+        unseen = "whose SQL is not seen to reach it" if self.analysed_queries else "whose SQL is not visible"
+        how = f"at {at}" if at else unseen if self.consumer.reads is None else "by its `reads`"
         return f"{self.consumer.name}{f' ({known})' if known else ''}{' ' if at else ', '}{how}"
 
 
@@ -49,7 +54,8 @@ class Readers:
     def scan(self) -> Scan:
         """A scan against contracts with the fields and values of both revisions, so that removed ones are seen."""
         living = {pair.new.name for pair in self.pairs if pair.new and pair.new.status not in ("retired", "draft")}
-        return self.scanner.scan([_merge_revisions(pair, pair.contract.name in living) for pair in self.pairs])
+        contracts = [_merge_revisions(pair, pair.contract.name in living) for pair in self.pairs]
+        return self.scanner.scan(contracts, self._find_by_old_name if self._moved else None)
 
     def of(self, pair: Pair, names: Collection[str] = ()) -> list[Reader]:
         """The readers of any of the named fields. Without names, the readers of the dataset."""
@@ -67,6 +73,23 @@ class Readers:
             declared = {name.lower() for name in (*(consumer.reads or ()), *consumer.handles)} if consumer else set()
             reads_all = consumer is not None and consumer.reads is None and not reader.is_visible
             if reader.places or reads_all or (declared & wanted if wanted else declared and not reader.is_visible):
+                found.append(reader)
+        return found
+
+    def of_old_name(self, pair: Pair) -> list[Reader]:
+        """The readers that do not follow a dataset to another relation, as those that use `ref` do."""
+        graph, found = self.scan.graph, []
+        for reader in self.of(pair):
+            staying = {
+                each.query.path
+                for each in reader.analysed_queries
+                for key in each.facts.tables
+                if self._find_by_old_name(key) == dataset_of(pair.contract)
+                and not (key[0].startswith((REF, SOURCE)) and key in graph.published.by_key)
+            }
+            staying |= {each.query.path for each in reader.analysed_queries if each.facts.gaps}
+            had_places, reader.places = bool(reader.places), [each for each in reader.places if each.file in staying]
+            if reader.places or not had_places:
                 found.append(reader)
         return found
 
@@ -110,6 +133,33 @@ class Readers:
         origin = Origin(dataset_of(pair.contract), name.lower())
         return [test for test in analysed.facts.tests if test.origin == origin]
 
+    @cached_property
+    def _moved(self) -> dict[Dataset, Dataset]:
+        """The datasets that this change moves or ends, from their majors on the base to those that they have now."""
+        pairs = (pair for pair in self.pairs if any(each.name == RELATION_CHANGED for each in pair.changes))
+        return {dataset_of(pair.old): dataset_of(pair.contract) for pair in pairs if pair.old}
+
+    def _find_by_old_name(self, key: TableKey) -> Dataset | None:
+        resolved = self.base.graph.resolve(key)
+        contract = self.base.graph.published.by_key.get(resolved) if resolved else None
+        return self._moved.get(dataset_of(contract)) if contract else None
+
+    def _is_unchecked(self, consumer: Consumer, contract: Contract) -> bool:
+        """Whether its SQL misses the contract, and not because this very change takes it off the dataset."""
+        scan = self.scan
+        if not misses_contract(scan, consumer, contract):
+            return False
+        paths = self.base.patterns.glob(consumer.sql)
+        before = [read_query(self.base, path, "file", "", self.base.dialect) for path in paths]
+        keys = (key for query in self.base.graph.ancestors(before) for key in self.base.graph.tables(query))
+        published = self.base.graph.published
+        for key in filter(None, map(self.base.graph.resolve, keys)):
+            owners = [published.by_key[key]] if key in published.by_key else published.by_upstream.get(key, [])
+            if any(each.name == contract.name for each in owners):
+                misses = find_near_misses(scan, [each.query for each in list_consumer_queries(scan, consumer)])
+                return any(miss.contract.name == contract.name for miss in misses)
+        return True
+
     def _all(self, pair: Pair) -> Iterator[Reader]:
         scan = self.scan
         contract = scan.catalog.contracts.get(dataset_of(pair.contract)) or _merge_revisions(pair, False)
@@ -124,6 +174,8 @@ class Readers:
             patterns = reader.consumer.sql if reader.consumer else ()
             # SQL that this change deletes reads nothing any more.
             reader.is_visible = bool(reader.analysed_queries) or any(map(self.base.glob, patterns))
+            if reader.consumer and self._is_unchecked(reader.consumer, contract):
+                reader.is_visible = False
             if reader.consumer and not reader.is_visible:
                 reader.consumer = _widen_reads(reader.consumer, pair)
             yield reader

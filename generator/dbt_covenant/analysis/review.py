@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from dbt_covenant.analysis.changes.pairs import UNBOUND, Pair, pair_contracts
 from dbt_covenant.analysis.changes.payloads import against_earlier
+from dbt_covenant.analysis.changes.relations import RelationChanges, UnknownRelation
 from dbt_covenant.analysis.derivation import Derivations
 from dbt_covenant.analysis.readers import Readers
 from dbt_covenant.analysis.scan import Scanner
@@ -38,6 +39,7 @@ class Review:
         ]
         for pair in self.pairs:
             self._add_earlier_payloads(pair)
+        self._add_relation_changes()
         self.readers = Readers(self.pairs, scanner, self.before)
         self.derivations = Derivations(self.before, self.working, scanner.cache)
 
@@ -121,6 +123,17 @@ class Review:
                 if found := [each for each in state.majors if each.major not in majors]:
                     yield state.commit.id, found
                 return
+
+    def _add_relation_changes(self) -> None:
+        relations = RelationChanges(self.before, self.working)
+        for pair in self.pairs:
+            is_reported = any(each.name == "view-removed" for each in pair.changes)
+            if pair.old and pair.new and pair.is_binding and not pair.is_going and not is_reported:
+                found = relations.compare(pair.old, pair.new)
+                if isinstance(found, UnknownRelation):
+                    pair.unknown_relation = found
+                elif found:
+                    pair.changes.append(found)
 
     def _add_earlier_payloads(self, pair: Pair) -> None:
         old, new, mode = pair.old, pair.new, self.policy(pair).compatibility

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from dbt_covenant.analysis.cache import Cache
-from dbt_covenant.analysis.catalog import Catalog
+from dbt_covenant.analysis.catalog import Catalog, OtherNames
 from dbt_covenant.analysis.lineage import AnalysedQuery, Lineage
 from dbt_covenant.consumers.texts import Texts
 from dbt_covenant.contract.model import Consumer, Contract
@@ -59,6 +59,15 @@ class Scan:
                     yield analysed, origin, read.spot
 
     @cached_property
+    def direct_readers(self) -> dict[str, list[Query]]:
+        """By a contract's name, the queries that name any of its majors."""
+        found: dict[str, list[Query]] = {}
+        for analysed in self.analysed_queries:
+            for dataset in analysed.facts.scans:
+                found.setdefault(dataset.contract, []).append(analysed.query)
+        return found
+
+    @cached_property
     def _fields(self) -> set[Origin]:
         contracts = self.catalog.contracts
         return {Origin(dataset, field.name.lower()) for dataset in contracts for field in contracts[dataset].fields}
@@ -88,8 +97,8 @@ class Scanner:
         self._faults: dict[Query, str] = {}
         self._texts = Texts(project.graph)
 
-    def scan(self, contracts: Sequence[Contract]) -> Scan:
-        catalog, texts = Catalog(self.project, contracts), self._texts
+    def scan(self, contracts: Sequence[Contract], other_names: OtherNames | None = None) -> Scan:
+        catalog, texts = Catalog(self.project, contracts, other_names), self._texts
         scan = self._scan(catalog, texts)
         if self._ask_dbt(scan, texts):
             scan = self._scan(catalog, texts)

@@ -1,14 +1,21 @@
 """A node's config on one target, as dbt resolves it from dbt_project.yml, the node's YAML and `config()`."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from dbt_covenant.markers import UNKNOWN_NAME
-from dbt_covenant.project.config_layers import HOOKS, Layer, merge_layers, project_layers, yaml_layers
+from dbt_covenant.project.config_layers import HOOKS, SECTIONS, Layer, merge_layers, project_layers, yaml_layers
 from dbt_covenant.project.dbt_yaml import Unrenderable, mapping, render_jinja
-from dbt_covenant.project.jinja.config_calls import read_python_config, read_sql_config
+from dbt_covenant.project.jinja.config_calls import (
+    SETS_CONFIG,
+    read_leading_config,
+    read_python_config,
+    read_sql_config,
+)
+from dbt_covenant.project.jinja.syntax import JINJA_COMMENT, JINJA_TAG
 from dbt_covenant.project.nodes import Node, Nodes
 from dbt_covenant.project.profile import DbtTarget, profile_targets
 
@@ -16,6 +23,7 @@ if TYPE_CHECKING:
     from dbt_covenant.project.jinja.renderer import Renderer
 
 _MATERIALIZED = {"model": "view", "analysis": "view", "seed": "seed", "snapshot": "snapshot"}
+_ALIAS = re.compile(r"\balias\b")
 
 
 @dataclass(frozen=True)
@@ -95,6 +103,57 @@ class Configs:
             self._configs[node, target["name"]] = self._resolve(node, target)
         return self._configs[node, target["name"]]
 
+    def may_set_alias(self, node: Node) -> bool:
+        """Told from the text alone, without rendering it or parsing more YAML than has the word."""
+        if node.definition:
+            in_yaml = any("alias" in layer for layer in yaml_layers(self._nodes, node))
+        else:
+            in_yaml = (node.kind, node.name) in self._aliased_in_yaml
+        if in_yaml or (
+            self._has_project_alias and any("alias" in each for each in project_layers(self._project, node))
+        ):
+            return True
+        query = self._nodes.query(node)
+        if query is None:
+            return False
+        if "alias" in query.source and "config" in query.source and _ALIAS.search(query.source):
+            return True
+        return any(name in query.source for name in self._configuring_macros)
+
+    def list_settings(self, node: Node, key: str) -> list[str]:
+        layers = (*project_layers(self._project, node), *yaml_layers(self._nodes, node))
+        query = self._nodes.query(node)
+        tags = JINJA_TAG.findall(JINJA_COMMENT.sub("", query.source)) if query else []
+        written = [repr(layer[key]) for layer in layers if key in layer]
+        if node.kind == "source":
+            written += [repr(entry.get("identifier" if key == "alias" else key)) for entry in node.definition]
+        return written + [" ".join(tag.split()) for tag in tags if re.search(rf"\b{key}\b", tag)]
+
+    @cached_property
+    def _has_project_alias(self) -> bool:
+        return "alias" in repr([self._project.config.get(section) for section in SECTIONS.values()])
+
+    @cached_property
+    def _aliased_in_yaml(self) -> set[tuple[str, str]]:
+        return {
+            (kind, str(entry["name"]))
+            for kind, section in SECTIONS.items()
+            for _, entry in self._nodes.yaml.entries(section, "config", "alias")
+            if "alias" in mapping(entry["config"])
+        }
+
+    @cached_property
+    def _configuring_macros(self) -> set[str]:
+        """The names of the macros that may call `config`, themselves or through others."""
+        macros = self._nodes.macros.by_name
+        found: set[str] = set()
+        waiting = {name for name, each in macros.items() if any(SETS_CONFIG.search(macro.source) for macro in each)}
+        while waiting:
+            found |= waiting
+            calls = re.compile(rf"\b(?:{'|'.join(waiting)})\b")
+            waiting = {name for name, each in macros.items() if any(calls.search(m.source) for m in each)} - found
+        return found
+
     def render_value(self, value: Any, target: DbtTarget, sees_vars: bool = True) -> Any:
         """A value from dbt's YAML with its Jinja evaluated. Raises `Unrenderable`."""
         if isinstance(value, dict):
@@ -154,6 +213,9 @@ class Configs:
             fault = "its `dbt.config` cannot be read" if calls is None else ""
             return [{"materialized": "table"}, *(calls or ())], fault
         if (calls := read_sql_config(query.source)) is not None:
+            return calls, ""
+        is_direct = not any(name in query.source for name in self._configuring_macros)
+        if is_direct and (calls := read_leading_config(query.source)) is not None:
             return calls, ""
         return self.renderer.find_config_calls(query.source, node.name, target)
 

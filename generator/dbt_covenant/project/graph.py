@@ -4,18 +4,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from dbt_covenant.contract.model import Contract
-from dbt_covenant.contract.names import in_schema
-from dbt_covenant.markers import PACKAGE, REF, SOURCE, THIS, TableKey
+from dbt_covenant.markers import PACKAGE, REF, SOURCE, TableKey
 from dbt_covenant.project.configs import Configs, NodeConfig
-from dbt_covenant.project.dbt_yaml import render_if_possible
 from dbt_covenant.project.disabled import DisabledNodes
+from dbt_covenant.project.jinja.macros import Macro
 from dbt_covenant.project.mentions import Mentions
 from dbt_covenant.project.nodes import Node, Nodes
 from dbt_covenant.project.properties import NodeProperties, read_properties
 from dbt_covenant.project.published import PublishedNames
 from dbt_covenant.project.queries import Query
-from dbt_covenant.project.relations import RelationName, Relations
-from dbt_covenant.project.sql_text import plain_name
+from dbt_covenant.project.relations import Placement, RelationName, Relations
+from dbt_covenant.project.table_names import TableNames
 
 
 class Graph:
@@ -37,7 +36,7 @@ class Graph:
 
     @cached_property
     def published(self) -> PublishedNames:
-        return PublishedNames(self._contracts, self._project.name)
+        return PublishedNames(self._contracts, self.nodes, self._list_spellings)
 
     # What a node is.
 
@@ -80,6 +79,24 @@ class Graph:
         """
         return self._relations.find(node)
 
+    def place(self, node: Node, target: str) -> Placement:
+        """Where it is built on one target, which the profile need not have."""
+        return self._relations.place(node, target)
+
+    @property
+    def targets(self) -> list[str]:
+        """Those of the profile, the default one first."""
+        return [*self._configs.targets]
+
+    @property
+    def naming_macros(self) -> dict[str, Macro | None]:
+        """The project's own `generate_*_name`, for `database`, `schema` and `alias`."""
+        return self._relations.own_macros
+
+    def list_settings(self, node: Node, key: str) -> list[str]:
+        """Each value that a node's files give to a config, as it is written."""
+        return self._configs.list_settings(node, key)
+
     @cached_property
     def _nodes_by_query(self) -> dict[Query, Node]:
         nodes = self.nodes
@@ -90,21 +107,18 @@ class Graph:
 
     def resolve(self, key: TableKey) -> TableKey | None:
         """The `ref` or `source` that a table's name stands for. None for a dataset's name in a foreign schema."""
-        schema, name = key
-        if schema.startswith((REF, SOURCE, PACKAGE, THIS)):
-            return key
-        if schema and (source := self._contracted_sources.get(key)):
-            return source
-        claimants = self.published.by_table_name.get(plain_name(name), [])
-        for claimed, contract in claimants:
-            # A model in place is wherever dbt builds it, unless its contract names a schema.
-            follows_dbt = (
-                contract.publish == "in_place" and claimed[0] == REF and "schema_" not in contract.model_fields_set
-            )
-            default_schema = self._project.target.get("schema", "main").lower()
-            if in_schema(schema, contract.schema_) or (follows_dbt and schema == default_schema):
-                return claimed
-        return None if claimants else (REF, plain_name(name))
+        return self._names.resolve(key)
+
+    def find_near_misses(self, key: TableKey) -> list[Contract]:
+        """The contracts whose table has this name, if its schema, source or project is a foreign one."""
+        return self._names.find_near_misses(key)
+
+    def find_dataset(self, contract: Contract) -> Node | None:
+        """What readers read: the node that a contract in place is on, or else its view under the shortest name."""
+        if contract.publish != "in_place":
+            return self.published.list_views(contract)[-1] if contract.from_ else None
+        key = self.published.upstream_key(contract)
+        return self.find(key) if key else None
 
     def find_producer(self, key: TableKey) -> Query | None:
         """The model or snapshot that makes the rows of a table, however the table is named."""
@@ -116,17 +130,15 @@ class Graph:
         return self._producers[key]
 
     @cached_property
-    def _contracted_sources(self) -> dict[TableKey, TableKey]:
-        """The sources that have a contract, by their names in the warehouse."""
-        wanted = {key for key in (*self.published.by_key, *self.published.by_upstream) if key[0].startswith(SOURCE)}
-        found = {}
-        for node in self.nodes.sources if wanted else ():
-            if node.key in wanted:
-                source, table = node.definition
-                schema = render_if_possible(source.get("schema", node.source_name), {"target": self._project.target})
-                name = render_if_possible(table.get("identifier", node.name))
-                found[str(schema).lower(), str(name).lower()] = node.key
-        return found
+    def _names(self) -> TableNames:
+        return TableNames(self.nodes, self._configs, self._relations, self.published, self.is_disabled)
+
+    def _list_spellings(self, key: TableKey) -> list[TableKey]:
+        """Every `ref` that leads to the same node, such as a model's name with its latest version and without."""
+        node = self.find(key) if key[0] == REF else None
+        if node is None or node.version is None:
+            return [key]
+        return [*dict.fromkeys((key, node.key, *(each for each in node.ref_keys if self.find(each) is node)))]
 
     # What a node reads.
 

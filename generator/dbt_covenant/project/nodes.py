@@ -39,6 +39,8 @@ class Node:
     source_name: str | None = None
     # The YAML entries that define a source's table or a model's version: the outer one, then its own.
     definition: tuple[dict[str, Any], ...] = field(default=(), repr=False)
+    # Whether it is a published view. Its contract defines it, and its file is never read.
+    is_published: bool = False
 
     @property
     def key(self) -> TableKey:
@@ -46,6 +48,11 @@ class Node:
         if self.source_name is not None:
             return relation_key("source", (self.source_name, self.name), None, "")
         return relation_key("ref", (self.name,), self.version, "")
+
+    @property
+    def ref_keys(self) -> list[TableKey]:
+        """The names by which a `ref` without a version may mean it."""
+        return [(REF, plain_name(name)) for name in (self.name, _stem(self.path))]
 
 
 class Nodes:
@@ -118,12 +125,19 @@ class Nodes:
 
     def query(self, node: Node) -> Query | None:
         """A node's SQL or Python. Seeds and sources have none."""
-        if node.kind in ("model", "analysis") and node not in self._queries:
+        if node.kind in ("model", "analysis") and not node.is_published and node not in self._queries:
             is_python = node.path.lower().endswith(".py")
             kind: QueryKind = "analysis" if node.kind == "analysis" else "python" if is_python else "model"
             name = plain_name(_stem(node.path)) if node.kind == "model" else ""
             self._queries[node] = read_query(self.project, node.path, kind, name, self.project.dialect)
         return self._queries.get(node)
+
+    def make_view(self, name: str, version: int | None, folder: str, config: dict[str, Any]) -> Node:
+        """A published view as dbt will see it, whether `generate` has written it or not."""
+        path = f"{self.project.published_dir}/{folder}/{name}{'' if version is None else f'_v{version}'}.sql"
+        fqn = (*self._folders(path), name, *([] if version is None else [f"v{version}"]))
+        number = None if version is None else str(version)
+        return Node("model", name, path, fqn, number, definition=({"config": config},), is_published=True)
 
     def read_header(self, seed: str) -> list[str]:
         """The cells in the first line of a seed's file, or none if it cannot be read."""

@@ -1,6 +1,7 @@
 """Where dbt builds a node: the names that the project's `generate_*_name` macros give it on each target."""
 
 import posixpath
+import re
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,9 +15,11 @@ from dbt_covenant.project.nodes import Node, Nodes
 from dbt_covenant.project.profile import DbtTarget
 from dbt_covenant.project.sql_text import Unrendered
 
-_PARTS = ("database", "schema", "alias")
+PARTS = ("database", "schema", "alias")
 # A macro could compare the target's name with a new text on every call.
 _MAX_NAMED_TARGETS = 20
+_OF_TARGET = "__target__"
+_STAND_IN = re.compile(_OF_TARGET, re.IGNORECASE)
 
 
 class RelationName(NamedTuple):
@@ -25,6 +28,16 @@ class RelationName(NamedTuple):
     database: str
     schema: str
     identifier: str
+
+    def __str__(self) -> str:
+        return f"{self.schema}.{self.identifier}"
+
+
+class Placement(NamedTuple):
+    # None if the node is disabled or ephemeral.
+    relation: RelationName | None
+    # Which of `PARTS` only dbt can work out, for another reason than that the target is unknown.
+    unknown: frozenset[str] = frozenset()
 
 
 class Relations:
@@ -44,12 +57,34 @@ class Relations:
                     found[target] = relation
         return self._relations[node]
 
+    def place(self, node: Node, target_name: str) -> Placement:
+        target = self._configs.target(target_name)
+        # With a stand-in for what the profile does not say, any `*` that is left comes from the node or a macro.
+        filled = {key: value.replace(UNKNOWN_NAME, _OF_TARGET) for key, value in target.items()}
+        if (relation := self._name(node, filled, [])) is None:
+            return Placement(None)
+        unknown = frozenset(part for part, name in zip(PARTS, relation, strict=True) if UNKNOWN_NAME in name)
+        return Placement(RelationName(*(_STAND_IN.sub(UNKNOWN_NAME, name) for name in relation)), unknown)
+
+    def list_identifiers(self, node: Node) -> list[str]:
+        """The names that a node may be built under. Its config is read only if it may have an alias."""
+        if self.own_macros["alias"] or self._configs.may_set_alias(node):
+            return [relation.identifier for relation in self.find(node).values()]
+        return [node.key[1]]
+
+    def find_source_identifier(self, node: Node) -> str:
+        written = node.definition[-1].get("identifier") or node.name
+        try:
+            return str(self._configs.render_value(written, self._configs.target(None)))
+        except Unrenderable:
+            return UNKNOWN_NAME
+
     def _name(self, node: Node, target: DbtTarget, compared: list[str]) -> RelationName | None:
         config = self._configs.resolve(node, target["name"])
         if node.kind == "source":
             return self._name_source(node, target) if config.enabled else None
         # The macros run even for a node that is off here, because they may name a target on which it is on.
-        relation = RelationName(*(self._name_part(part, node, config, target, compared) for part in _PARTS))
+        relation = RelationName(*(self._name_part(part, node, config, target, compared) for part in PARTS))
         is_built = config.enabled and node.kind != "analysis" and config.materialized != "ephemeral"
         return relation if is_built else None
 
@@ -71,7 +106,7 @@ class Relations:
         if node.kind == "snapshot" and (fixed := _custom_name(config, f"target_{part}")):
             return fixed
         custom, described = _custom_name(config, part), self._describe_node(node, config, target)
-        if macro := self._own_macros[part]:
+        if macro := self.own_macros[part]:
             try:
                 name = self._configs.renderer.call_naming_macro(macro, custom, described, target, compared)
             except Unrendered:
@@ -81,8 +116,8 @@ class Relations:
         return name.strip().replace(PARAMETER, UNKNOWN_NAME)
 
     @cached_property
-    def _own_macros(self) -> dict[str, Macro | None]:
-        return {part: self._find_macro(f"generate_{part}_name") for part in _PARTS}
+    def own_macros(self) -> dict[str, Macro | None]:
+        return {part: self._find_macro(f"generate_{part}_name") for part in PARTS}
 
     def _find_macro(self, name: str) -> Macro | None:
         """The project's own, or else the one that dbt's macro of that name dispatches to."""
@@ -110,7 +145,7 @@ class Relations:
             "schema": target["schema"],
             "tags": config.get("tags", []),
             "meta": config.get("meta", {}),
-            "config": dict.fromkeys((*_PARTS, "group")) | dict(config.values),
+            "config": dict.fromkeys((*PARTS, "group")) | dict(config.values),
         }
 
 

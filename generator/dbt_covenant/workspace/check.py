@@ -40,6 +40,9 @@ def _is_explained(finding: Finding, causes: list[Finding]) -> bool:
         is_as_grave = cause.severity == "error" or finding.severity != "error"
         if finding.rule == cause.rule and finding.place == cause.place and set(finding.values) <= set(cause.values):
             return is_as_grave
+        is_move = cause.rule == "breaking-change" and cause.severity == "error" and cause.field is None
+        if is_move and finding.rule == "unknown-upstream" and finding.place == cause.place:
+            return True
         is_removal = cause.rule in ("breaking-change", "field-in-use") and cause.severity == "error"
         if is_removal and finding.rule == "undeclared-column" and finding.field == (cause.field or "").lower():
             return True

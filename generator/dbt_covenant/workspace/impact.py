@@ -46,7 +46,8 @@ def trace_impact(workspace: Workspace, subject: str) -> CommandResult:
         listed.append(_describe_dependent(each, [*own]))
     for consumer in (each for contract in majors for each in find_declared_consumers(scan, contract, name)):
         if consumers.setdefault(consumer.name, consumer) is consumer and not _has_files(consumer, listed):
-            word = "shows no SQL, so it may read anything" if consumer.reads is None else "by its own `reads`"
+            shown = "its SQL is not seen to reach it" if scan.patterns.names(consumer.sql) else "shows no SQL"
+            word = f"{shown}, so it may read anything" if consumer.reads is None else "by its own `reads`"
             root.children.append(_TreeNode(f"consumer {consumer.name}: {word}"))
     exposed = [*_add_exposures(scan, majors, nodes)]
 

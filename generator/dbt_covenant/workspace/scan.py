@@ -2,12 +2,15 @@
 
 import datetime as dt
 
+from dbt_covenant.analysis.reach import NearMiss, find_near_misses
 from dbt_covenant.analysis.scan import Scan
 from dbt_covenant.contract.baseline import BASELINE, Baseline, BaselineEntry, baseline_text, read_baseline, value_text
-from dbt_covenant.findings import CannotCheck
+from dbt_covenant.findings import CannotCheck, Finding
+from dbt_covenant.markers import TableKey
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.transaction import write_all
 from dbt_covenant.rules.consumer import USED_WAIVERS, list_waivable_rules, run_consumer_rules
+from dbt_covenant.rules.consumer.reach import UNCHECKED_CONSUMER, describe_near_miss
 from dbt_covenant.rules.consumer.waivers import Waivers, encode_path
 from dbt_covenant.rules.consumer.wording import spell_field
 from dbt_covenant.rules.registry import apply_severities
@@ -48,7 +51,24 @@ def judge_scan(workspace: Workspace, scan: Scan) -> CommandResult:
     ]
     waived = [f"Waived {format_count(waivers.count, 'finding')}."] if waivers.count else []
     result = CommandResult(apply_severities(findings, project.settings), waived, data={"reads": reads})
+    result.notes = _list_near_misses(scan, result.findings)
     return unread + _report_coverage(project, scan, len(reads)) + result
+
+
+def _list_near_misses(scan: Scan, findings: list[Finding]) -> list[str]:
+    """One note for each name, unless a finding already says the same."""
+    reported = {each.place for each in findings if each.rule == UNCHECKED_CONSUMER.name}
+    by_name: dict[TableKey, list[NearMiss]] = {}
+    for miss in find_near_misses(scan, scan.catalog.all if scan.catalog.contracts else ()):
+        by_name.setdefault(miss.key, []).append(miss)
+    notes = []
+    for first, *others in (each for each in by_name.values() if not any(miss.place in reported for miss in each)):
+        more = f" and {format_count(len(others), 'more file')}" if others else ""
+        seen, step = describe_near_miss(scan, first)
+        notes.append(f"In {first.place.file}:{first.place.line}{more}, {seen}. {step}")
+    if len(notes) > _LISTED:
+        notes[_LISTED:] = [f"Other names that nearly match a dataset: {len(notes) - _LISTED}."]
+    return notes
 
 
 def _collect_waivers(scan: Scan, baseline: Baseline) -> Waivers:

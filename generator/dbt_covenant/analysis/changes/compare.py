@@ -35,7 +35,10 @@ def compare(old: Contract, new: Contract, settings: Settings, prohibited: tuple[
 def _contract_changes(old: Contract, new: Contract, settings: Settings) -> Iterator[Change]:
     # A sunset comes and goes with its status.
     changes = [each for each in differences(old, new, "", ()) if each.key != "sunset" or old.status == new.status]
-    yield from changes
+    # In place, a first `schema` moves nothing. It only gives one more name by which SQL may read the dataset.
+    is_hint = old.publish == new.publish == "in_place" and "schema_" not in old.model_fields_set
+    for each in changes:
+        yield replace(each, name="wording-changed", level="safe") if is_hint and each.key == "schema" else each
     if old.model != new.model:
         yield change("model-changed", "model", path=("model",), old=old.model, new=new.model)
     if old.publish != new.publish and old.from_ and new.from_:

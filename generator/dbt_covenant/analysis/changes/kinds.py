@@ -29,6 +29,7 @@ KINDS = {
     "kind-changed": Kind("breaking", "kind-changed", "`kind`."),
     "model-changed": Kind("breaking", "model-changed", "`model`, the published name."),
     "schema-changed": Kind("breaking", "schema-changed", "`schema`."),
+    "relation-changed": Kind("breaking", "relation-changed", "dbt builds the dataset elsewhere, or not at all.", False),
     "grain-changed": Kind("breaking", "grain-changed", "`grain` is changed or dropped. A first one tightens."),
     "definition-changed": Kind("breaking", "definition-changed", "`definition_field`, or that field's values."),
     "view-added": Kind("safe", "view-removed", "`publish` leaves `in_place`, or a payload gains `from`."),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from dbt_covenant.analysis.changes.compare import compare
 from dbt_covenant.analysis.changes.kinds import Change, change
+from dbt_covenant.analysis.changes.relations import UnknownRelation
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.settings import Settings
 
@@ -22,6 +23,7 @@ class Pair:
     # If this major is new or not binding yet: the older major that is, and how the two differ.
     beside: Contract | None = None
     differences: list[Change] = field(default_factory=list)
+    unknown_relation: UnknownRelation | None = None
 
     @property
     def contract(self) -> Contract:

@@ -10,6 +10,7 @@ from dbt_covenant.project.jinja.syntax import JINJA_COMMENT, JINJA_TAG
 
 _RELATION_TAG = re.compile(rf"\{{\{{-?\s*{RELATION}\s*-?\}}\}}")
 _CONFIG_TAG = re.compile(r"\{\{-?\s*(config\s*\(.*\))\s*-?\}\}", re.DOTALL)
+SETS_CONFIG = re.compile(r"(?<![\w.])(?:builtins\.)?config(?:\.set)?\s*\(")
 _JINJA_CONSTANTS = {"true": True, "false": False, "none": None}
 _NOT_LITERAL = (SyntaxError, ValueError, TypeError, RecursionError, MemoryError)
 
@@ -27,6 +28,15 @@ def read_sql_config(source: str) -> list[dict[str, Any]] | None:
         except _NOT_LITERAL:
             return None
     return calls
+
+
+def read_leading_config(source: str) -> list[dict[str, Any]] | None:
+    """The same for a model whose other Jinja calls no macro that configures it. None if a call may be conditional."""
+    tags = JINJA_TAG.findall(JINJA_COMMENT.sub("", source))
+    first_block = next((index for index, tag in enumerate(tags) if tag.startswith("{%")), len(tags))
+    if any(map(SETS_CONFIG.search, tags[first_block:])):
+        return None
+    return read_sql_config("".join(filter(SETS_CONFIG.search, tags)))
 
 
 def read_python_config(source: str) -> list[dict[str, Any]] | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from dbt_covenant.analysis.changes.kinds import Change
 from dbt_covenant.analysis.changes.pairs import Pair, breaks
+from dbt_covenant.analysis.changes.relations import RELATION_CHANGED
 from dbt_covenant.analysis.readers import Reader
 from dbt_covenant.analysis.review import Review, add_days
 from dbt_covenant.contract.model import Contract
@@ -185,6 +186,15 @@ def _suggest_acknowledgement(readers: list[Reader]) -> str:
     return f"\nOnce those without visible SQL have agreed, record it:\n{agreed}" if names else ""
 
 
+def _suggest_keeping_relation(old: Contract, change: Change, deprecation: str) -> str:
+    if change.new:
+        major = next_version(old.version, "breaking")
+        step = f"Keep building it as {change.old}. To move it, publish the new name as {major} in a second file"
+    else:
+        step = "Keep it, or name its successor in `from`. To end the dataset, keep it until the contract is retired"
+    return step + "." if old.status == "deprecated" else f"{step}, and give this one:\n{deprecation}"
+
+
 def _report_break(review: Review, pair: Pair, change: Change) -> Finding:
     old, days = pair.old, review.policy(pair).breaking_days
     assert old
@@ -199,6 +209,8 @@ def _report_break(review: Review, pair: Pair, change: Change) -> Finding:
         help += f"deprecated: {{sunset: {sunset}, replaced_by: {quote_for_yaml(change.new)}, parity: true}}"
     elif change.name == "required-field-added":
         help = "Give it a `default`, or leave out `required`."
+    elif change.name == RELATION_CHANGED:
+        help = _suggest_keeping_relation(old, change, deprecation)
     elif pair.is_going:
         help = f"Keep the contract, give it this, and retire it from that date:\n{deprecation}"
     else:

@@ -7,6 +7,7 @@ from functools import partial
 
 from dbt_covenant.analysis.changes.kinds import Change
 from dbt_covenant.analysis.changes.pairs import Pair
+from dbt_covenant.analysis.changes.relations import RELATION_CHANGED
 from dbt_covenant.analysis.readers import Reader
 from dbt_covenant.analysis.review import Review, add_days
 from dbt_covenant.contract.baseline import value_text
@@ -58,6 +59,8 @@ def find_affected_readers(review: Review, pair: Pair, change: Change) -> list[Re
             reader for value in change.values for reader in review.readers.find_unprepared(pair, change.field, value)
         )
         return [*{str(reader): reader for reader in found}.values()]
+    if change.name == RELATION_CHANGED and change.new:
+        return review.readers.of_old_name(pair)
     is_new = change.name.endswith("field-added")
     return review.readers.of(pair, [change.field] if change.field and not is_new else change.concerns)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from dbt_covenant.analysis.changes.kinds import Change
 from dbt_covenant.analysis.changes.pairs import Pair
+from dbt_covenant.analysis.changes.relations import RELATION_CHANGED
 from dbt_covenant.analysis.readers import Reader
 from dbt_covenant.contract.baseline import value_text
 from dbt_covenant.contract.model import Part, Version
@@ -33,6 +34,8 @@ _SENTENCES = {
 
 def describe_change(change: Change) -> str:
     reason = f" ({change.reason})" if change.reason else ""
+    if change.name == RELATION_CHANGED:
+        return f"it moves from {change.old} to {change.new}{reason}" if change.new else change.reason
     if change.name in _SENTENCES:
         return _SENTENCES[change.name].format(key=change.key, new=change.new) + reason
     if change.values:

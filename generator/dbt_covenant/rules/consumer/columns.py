@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from dbt_covenant.analysis.lineage import AnalysedQuery
 from dbt_covenant.analysis.listed_files import is_in_producer_sql
+from dbt_covenant.analysis.reach import list_built_columns
 from dbt_covenant.analysis.scan import Scan
 from dbt_covenant.contract.columns import upstream_column, upstream_names
 from dbt_covenant.contract.model import Field
@@ -78,7 +79,12 @@ def check_unpromised_columns(
     remedy="Put the table's name or alias before the column.",
 )
 def check_ambiguous_columns(rule: Rule, scan: Scan, analysed: AnalysedQuery, context: ScanContext) -> Iterator[Finding]:
-    if doubtful := _find_unpromised_reads(scan, analysed, "maybe"):
+    def may_have(origin: Origin) -> bool:
+        columns = list_built_columns(scan, scan.catalog.contract(origin.dataset))
+        return columns is None or origin.field in columns
+
+    reads = _find_unpromised_reads(scan, analysed, "maybe")
+    if doubtful := {origin: spot for origin, spot in reads.items() if may_have(origin)}:
         (first, spot), names = next(iter(doubtful.items())), dict.fromkeys(origin.field for origin in doubtful)
         contract = scan.catalog.contract(first.dataset)
         message = f"{quote_names(names)} may be read from {contract.name}, "
