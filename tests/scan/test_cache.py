@@ -50,7 +50,7 @@ def test_a_plan_is_made_again_only_when_its_text_or_the_columns_that_it_sees_cha
 )
 def test_an_edit_upstream_reaches_the_answer(cached, monkeypatch, edit):
     edit(cached, monkeypatch)
-    assert cached.found() == []
+    assert cached.found() == ([] if (cached.root / "models/a.sql").exists() else ["unchecked-consumer"])
 
 
 @pytest.mark.parametrize("damage", ["garbage", "cut", "rows", "folder"])

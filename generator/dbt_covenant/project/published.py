@@ -17,36 +17,54 @@ class PublishedNames:
         self, contracts: Sequence[Contract], nodes: Nodes, list_spellings: Callable[[TableKey], list[TableKey]]
     ) -> None:
         self._nodes, self._project_name = nodes, nodes.project.name
+        self._list_spellings = list_spellings
         self._views: dict[tuple[str, int, str], list[Node]] = {}
         tables = [contract for contract in contracts if contract.from_ or contract.kind == "table"]
         # A model stays when its contract in place is retired, but is no longer a dataset.
         self.contracts = [each for each in tables if each.status != "retired" or each.publish != "in_place"]
-        # The contract that a `ref` or a `source` leads to, and those that are built from it.
-        self.by_key: dict[TableKey, Contract] = {}
-        self.by_upstream: dict[TableKey, list[Contract]] = {}
+
+    @cached_property
+    def by_key(self) -> dict[TableKey, Contract]:
+        """The contract that a `ref` or a `source` leads to."""
+        found: dict[TableKey, Contract] = {}
+        for contract in self._ranked:
+            if contract.publish == "in_place" and (key := self.upstream_key(contract)):
+                keys = self._list_spellings(key)
+            else:
+                names = (contract.model, contract.versioned_model, f"{contract.model}__current")
+                keys = [(REF, plain_name(name)) for name in names]
+            for each in keys:
+                found.setdefault(each, contract)
+        return found
+
+    @cached_property
+    def by_upstream(self) -> dict[TableKey, list[Contract]]:
+        """The contracts whose views are built from a `ref` or a `source`."""
+        found: dict[TableKey, list[Contract]] = {}
+        for contract in self._ranked:
+            if contract.is_built and contract.publish != "in_place" and (key := self.upstream_key(contract)):
+                for each in self._list_spellings(key):
+                    found.setdefault(each, []).append(contract)
+        return found
+
+    @cached_property
+    def _ranked(self) -> list[Contract]:
+        """A name that several majors could claim goes to the first in this order."""
         current = current_majors(self.contracts)
 
         def rank(contract: Contract) -> tuple[bool, bool, int]:
             return current.get(contract.name) is not contract, contract.status == "retired", -contract.major
 
-        # A name that several majors could claim goes to the first in this order.
-        for contract in sorted(self.contracts, key=rank):
-            key = self.upstream_key(contract)
-            if key and contract.publish == "in_place":
-                for spelling in list_spellings(key):
-                    self.by_key.setdefault(spelling, contract)
-                continue
-            for name in (contract.model, contract.versioned_model, f"{contract.model}__current"):
-                self.by_key.setdefault((REF, plain_name(name)), contract)
-            for spelling in list_spellings(key) if key and contract.is_built else ():
-                self.by_upstream.setdefault(spelling, []).append(contract)
+        return sorted(self.contracts, key=rank)
 
     def list_views(self, contract: Contract) -> list[Node]:
         """The view of a major, then the one under the bare name, if the major has that name."""
         model, key = contract.model, (contract.model, contract.major, contract.schema_)
         if key not in self._views:
             config = {"materialized": "view", "schema": contract.schema_, "access": "public"}
-            views = self._views[key] = [self._nodes.make_view(model, contract.major, model, config)]
+            # `generate` writes this alias wherever the project's settings would otherwise change the name.
+            own = self._nodes.make_view(model, contract.major, model, config | {"alias": contract.versioned_model})
+            views = self._views[key] = [own]
             if (holder := self.by_key.get((REF, plain_name(model)))) and holder.major == contract.major:
                 views.append(self._nodes.make_view(f"{model}__current", None, model, config | {"alias": model}))
         return self._views[key]

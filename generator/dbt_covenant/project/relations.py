@@ -68,6 +68,8 @@ class Relations:
 
     def list_identifiers(self, node: Node) -> list[str]:
         """The names that a node may be built under. Its config is read only if it may have an alias."""
+        if node.is_published and not self.own_macros["alias"]:
+            return [node.definition[0]["config"]["alias"]]
         if self.own_macros["alias"] or self._configs.may_set_alias(node):
             return [relation.identifier for relation in self.find(node).values()]
         return [node.key[1]]

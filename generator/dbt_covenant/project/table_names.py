@@ -106,7 +106,8 @@ class TableNames:
         if source is None or self._is_contracted(key):
             return key
         name = plain_name(self._relations.find_source_identifier(source))
-        for node in filter(self._is_dataset, (*self._built.get(name, ()), *self._sources.get(name, ()))):
+        nodes: list[Node] = [*self._built.get(name, ()), *self._sources.get(name, ())]
+        for node in filter(self._is_dataset, nodes):
             declared = self._relations.find(source).values()
             if any(_is_same_place(one, other) for one in declared for other in self._list_named(node, name)):
                 return node.key

@@ -54,7 +54,10 @@ class RelationChanges:
             return None
         # A new `model` or `schema` in the contract is a change of its own, so the old contract stands on both sides.
         views = zip(self._old.published.list_views(old), self._new.published.list_views(old), strict=False)
-        return next(filter(None, (self._compare_nodes(*pair) for pair in reversed([*views]))), None)
+        for before, after in reversed([*views]):
+            if found := self._compare_nodes(before, after):
+                return found
+        return None
 
     def _report_missing(self, new: Contract, old_key: TableKey, new_key: TableKey) -> Change | None:
         """A `from` that never led anywhere is for `unknown-upstream` to report."""
