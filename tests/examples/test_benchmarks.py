@@ -6,7 +6,8 @@ from scratch import Scratch
 
 def test_a_synthetic_project_has_the_size_asked_for_and_no_findings(repository, tmp_path):
     folder = tmp_path / "synthetic"
-    repository.run(sys.executable, "benchmarks/synthetic.py", str(folder), "--contracts", "3", "--fields", "12").ok()
+    sizes = ("--contracts", "3", "--fields", "12", "--models", "8")
+    repository.run(sys.executable, "benchmarks/synthetic.py", str(folder), *sizes).ok()
     project = Scratch(folder, dbt=False).install()
     assert "3 contracts with 36 fields" in project.contracts("lint").stdout
     assert project.findings("generate") == project.findings("scan") == []

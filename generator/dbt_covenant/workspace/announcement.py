@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dbt_covenant.analysis.changes.pairs import Pair
+from dbt_covenant.analysis.changes.relations import RELATION_CHANGED
 from dbt_covenant.analysis.readers import Reader
 from dbt_covenant.analysis.review import Review, add_days
 from dbt_covenant.rules.change.notices import find_affected_readers, find_notice_end
@@ -99,6 +100,8 @@ def _list_items(review: Review, pair: Pair) -> Iterator[_AnnouncedChange]:
                 if change.name == "enum-value-added"
                 else f"adapt to `{change.key}`"
             )
+            if change.name == RELATION_CHANGED:
+                action = f"read {change.new} instead" if change.new else f"stop reading {old.name}"
             yield _AnnouncedChange(
                 f"{describe_change(change)}.", action, readers, max(date, today), "merges this change"
             )
