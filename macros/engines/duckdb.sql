@@ -7,7 +7,19 @@
 {# Views bind by name and both steps are in one transaction, so no second copy is needed. #}
 {% macro duckdb__replace_table(table, copy) %}
     {% do covenant.run_statement('drop table if exists ' ~ table.render()) %}
-    {% do covenant.run_statement('alter table ' ~ copy.render() ~ ' rename to ' ~ adapter.quote(table.identifier)) %}
+    {% do covenant.rename_table(copy, table) %}
+{% endmacro %}
+
+
+{% macro duckdb__may_read(view, identifier) %}
+    {% set query %}
+        select 1
+        from duckdb_views()
+        where lower(database_name || '.' || schema_name || '.' || view_name)
+                = lower({{ covenant.literal([view.database, view.schema, view.identifier] | join('.')) }})
+            and contains(lower(sql), lower({{ covenant.literal(identifier) }}))
+    {% endset %}
+    {{ return(run_query(query) | length > 0) }}
 {% endmacro %}
 
 

@@ -21,6 +21,12 @@
 {% endmacro %}
 
 
+{# Another build may have changed the relation since dbt filled its cache. #}
+{% macro postgres__is_view(relation) %}
+    {{ return(run_query("select 1 from pg_class where relkind = 'v' and oid = " ~ covenant.postgres_oid(relation)) | length > 0) }}
+{% endmacro %}
+
+
 {% macro postgres__median(expression) %}
     {{ return('percentile_cont(0.5) within group (order by ' ~ expression ~ ')') }}
 {% endmacro %}
@@ -46,7 +52,7 @@
 {% macro postgres__replace_table(table, copy) %}
     {% set present, wanted = dict(covenant.describe_columns(table)), covenant.describe_columns(copy) %}
     {% if not present %}
-        {% do covenant.run_statement('alter table ' ~ copy.render() ~ ' rename to ' ~ adapter.quote(table.identifier)) %}
+        {% do covenant.rename_table(copy, table) %}
         {{ return(none) }}
     {% endif %}
     {% set held, offered = run_query(
@@ -68,7 +74,7 @@
             {% do retyped.append(name) %}
         {% endif %}
     {% endfor %}
-    {% set views = covenant.drop_dependent_views(table, retyped) if retyped else [] %}
+    {% set views = covenant.drop_dependent_views(table, 'retype ' ~ retyped | join(', ') ~ ' in') if retyped else [] %}
     {% do covenant.run_statement('alter table ' ~ table.render() ~ ' ' ~ changes | join(', ')) if changes %}
     {% do covenant.restore_views(views) %}
     {% do covenant.run_statement('delete from ' ~ table.render()) %}

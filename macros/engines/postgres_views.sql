@@ -5,11 +5,12 @@
     {% do covenant.lock_relation(view) %}
     {{ run_hooks(pre_hooks, inside_transaction=true) }}
     {% do get_assert_columns_equivalent(sql) if config.get('contract').enforced %}
-    {% do adapter.drop_relation(cached) if cached and not cached.is_view %}
 
+    {% set readers = covenant.drop_table_for_view(cached) if cached and not cached.is_view else [] %}
     {% set present, wanted = covenant.describe_columns(view), covenant.query_columns(sql) %}
     {% set changed = present | reject('in', wanted) | map('first') | list %}
-    {% set grants, lifted = (covenant.grants_on(view), covenant.drop_dependent_views(view, changed)) if changed else ([], []) %}
+    {% set grants = covenant.grants_on(view) if changed else readers %}
+    {% set lifted = covenant.drop_dependent_views(view, 'remove or retype ' ~ changed | join(', ') ~ ' in') if changed else [] %}
     {% do covenant.run_statement('drop view ' ~ view.render()) if changed %}
 
     {# `create or replace view` can add columns only at the end. #}
@@ -24,7 +25,7 @@
     {% do covenant.restore_grants(view, grants) %}
     {% do covenant.restore_views(lifted) %}
 
-    {% do apply_grants(view, config.get('grants'), should_revoke=present | length > 0) %}
+    {% do apply_grants(view, config.get('grants'), should_revoke=(present or readers) | length > 0) %}
     {% do persist_docs(view, model) %}
     {{ run_hooks(post_hooks, inside_transaction=true) }}
     {% do adapter.commit() %}
@@ -33,18 +34,49 @@
 {% endmaterialization %}
 
 
+{# Drops the table whose name a published view takes, and returns the grants that the view must carry on. #}
+{% macro drop_table_for_view(table) %}
+    {% if run_query('select 1 from pg_class where relrowsecurity and oid = ' ~ covenant.postgres_oid(table)) | length %}
+        {% do exceptions.raise_compiler_error(
+            table.schema ~ '.' ~ table.identifier ~ ' has row-level security, which a view in its place would not have. Readers'
+            ~ ' keep what they had. Publish under another name with `model`, or keep the table with `publish: in_place`.'
+        ) %}
+    {% endif %}
+    {# A right to write would reach through the view to the table behind it. #}
+    {% set grants = covenant.grants_on(table) | selectattr(0, 'equalto', 'SELECT') | list %}
+    {% do covenant.drop_dependent_views(table, 'put a view in place of') %}
+    {% do covenant.run_statement('drop ' ~ table.type | replace('_', ' ') ~ ' if exists ' ~ table.render()) %}
+    {% do adapter.cache_dropped(table) %}
+    {{ return(grants) }}
+{% endmacro %}
+
+
+{% macro postgres__drop_view(view) %}
+    {% set lifted = covenant.drop_dependent_views(view, 'put a table in place of') %}
+    {% do covenant.run_statement('drop view ' ~ view.render()) %}
+    {% do adapter.cache_dropped(view) %}
+    {{ return(lifted) }}
+{% endmacro %}
+
+
+{% macro postgres__may_read(view, identifier) %}
+    {% set definition = run_query('select pg_get_viewdef(' ~ covenant.postgres_oid(view) ~ ')')[0][0] %}
+    {{ return(identifier | lower in (definition or '') | lower) }}
+{% endmacro %}
+
+
 {#
-    Drops the views on a relation whose columns must change, and returns those of this contract version for `restore_views`.
+    Drops the views on a relation that are in the way of a change, and returns those of this contract version for `restore_views`.
     dbt builds its other models again. Nothing would bring back a view that is not dbt's, so that stops the build.
 #}
-{% macro drop_dependent_views(relation, changed) %}
+{% macro drop_dependent_views(relation, change) %}
     {% set nodes, own, foreign = {}, [], [] %}
     {% for node in graph.nodes.values() if node.resource_type == 'model' %}
-        {% do nodes.update({(node.schema, node.alias): node}) %}
+        {% do nodes.update({(node.schema | lower, node.alias | lower): node}) %}
     {% endfor %}
     {% set views = covenant.views_on(relation) %}
     {% for view in views %}
-        {% set node = nodes.get((view.relation.schema, view.relation.identifier)) %}
+        {% set node = nodes.get((view.relation.schema | lower, view.relation.identifier | lower)) %}
         {% if not node %}
             {% do foreign.append(view.relation.schema ~ '.' ~ view.relation.identifier) %}
         {% elif covenant.contract_facts(node) == covenant.contract_facts(model) %}
@@ -53,7 +85,7 @@
     {% endfor %}
     {% if foreign %}
         {% do exceptions.raise_compiler_error(
-            'PostgreSQL cannot remove or retype ' ~ changed | join(', ') ~ ' in ' ~ relation.identifier ~ ' while views that'
+            'PostgreSQL cannot ' ~ change ~ ' ' ~ relation.identifier ~ ' while views that'
             ~ ' dbt does not manage are built on it: ' ~ foreign | unique | join(', ') ~ '. Readers keep what they had.'
             ~ ' Have their owners drop these views, build, and create them again.'
         ) %}
@@ -137,5 +169,13 @@
     {% for privilege, column, grantee in grants if column is none or column in present %}
         {% set scope = '' if column is none else ' (' ~ adapter.quote(column) ~ ')' %}
         {% do covenant.run_statement('grant ' ~ privilege ~ scope ~ ' on ' ~ relation.render() ~ ' to ' ~ grantee) %}
+    {% endfor %}
+{% endmacro %}
+
+
+{# The candidate is replaced in place, so it would keep what a hook, a default privilege or an earlier build granted. #}
+{% macro postgres__revoke_grants(relation) %}
+    {% for grantee in covenant.grants_on(relation) | map(attribute=2) | map('replace', ' with grant option', '') | unique(true) %}
+        {% do covenant.run_statement('revoke all on ' ~ relation.render() ~ ' from ' ~ grantee ~ ' cascade') %}
     {% endfor %}
 {% endmacro %}

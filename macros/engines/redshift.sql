@@ -8,6 +8,14 @@
 
 {% macro redshift__copy_rows(copy, query) %}{% do covenant.default__copy_rows(copy, query) %}{% endmacro %}
 
+{% macro redshift__is_view(relation) %}{{ return(covenant.default__is_view(relation)) }}{% endmacro %}
+
+{% macro redshift__drop_view(view) %}{{ return(covenant.default__drop_view(view)) }}{% endmacro %}
+
+{% macro redshift__may_read(view, identifier) %}{{ return(true) }}{% endmacro %}
+
+{% macro redshift__revoke_grants(relation) %}{% endmacro %}
+
 {% macro redshift__write_obstacle(relation) %}{{ return(none) }}{% endmacro %}
 
 {# The published views are late-binding, so they find the new table by its name, as on DuckDB. #}

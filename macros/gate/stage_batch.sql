@@ -4,7 +4,9 @@
     under --defer the candidate may be production's.
 #}
 {% macro stage_batch(node=none, candidate=none) %}
-    {% if not execute or flags.EMPTY %}
+    {% do adapter.dispatch('revoke_grants', 'covenant')(this) if execute and candidate is none %}
+    {# `dbt clone` runs hooks too. #}
+    {% if not covenant.is_building() or flags.EMPTY %}
         {{ return('') }}
     {% endif %}
     {% set node, candidate, state = node or model, candidate or this, covenant.run_state() %}
@@ -28,11 +30,11 @@
         {% endif %}
     {% endfor %}
 
-    {% set rejects = covenant.relation_beside(node.alias | replace('__candidate', '__rejects')) %}
+    {% set rejects = covenant.rejects_relation(node) %}
     {% do covenant.keep_rejects(rejects, node, offending) %}
     {% if broken %}
         {% set kept = ' The offending rows are in ' ~ rejects.schema ~ '.' ~ rejects.identifier ~ '.' if offending else '' %}
-        {% do covenant.record_gate(node, 'failed', 'the batch was not published; readers keep the last accepted rows, if any.' ~ kept) %}
+        {% do covenant.record_gate(node, 'failed', 'the batch was not published; ' ~ covenant.describe_published_rows(node) ~ kept) %}
         {% do adapter.drop_relation(batch) %}
     {% else %}
         {% do state.batches.update({node.unique_id: batch}) %}
@@ -47,22 +49,19 @@
 {% endmacro %}
 
 
-{% macro relation_beside(identifier) %}
-    {{ return(api.Relation.create(database=this.database, schema=this.schema, identifier=identifier, type='table')) }}
+{# What readers see after a refusal. A view from before the gate is replaced only once a batch has passed. #}
+{% macro describe_published_rows(node) %}
+    {% set accepted = covenant.node_after(node) %}
+    {% set view = covenant.node_relation(covenant.node_after(accepted)) %}
+    {% set has_accepted = covenant.relation_exists(covenant.node_relation(accepted)) %}
+    {% if covenant.relation_exists(view) and not (has_accepted and adapter.dispatch('may_read', 'covenant')(view, accepted.alias)) %}
+        {{ return(view.schema ~ '.' ~ view.identifier ~ ' is not behind the gate until a batch passes, so its readers MAY SEE the refused rows.') }}
+    {% endif %}
+    {{ return('readers keep the last accepted rows.' if has_accepted else 'no batch has been accepted yet.') }}
 {% endmacro %}
 
 
-{# Each run has a table of its own, so that two at once cannot mix. What a killed run left is dropped a day later. #}
-{% macro new_batch_relation(node, purpose='') %}
-    {% set prefix, now = 'batch_' ~ local_md5(node.alias)[:8] ~ '_', run_started_at.timestamp() | int %}
-    {% for name in adapter.dispatch('tables_beside', 'covenant')(this) %}
-        {% set started = modules.re.fullmatch(prefix ~ '(\\d+)_[0-9a-f]{8}', name | lower) %}
-        {% do adapter.drop_relation(covenant.relation_beside(name)) if started and started[1] | int < now - 86400 %}
-    {% endfor %}
-    {{ return(covenant.relation_beside(prefix ~ now ~ '_' ~ local_md5(invocation_id ~ purpose)[:8])) }}
-{% endmacro %}
-
-
-{% macro default__tables_beside(relation) %}
-    {{ return(list_relations_without_caching(relation) | map(attribute=1) | list) }}
+{# Whether a view may read the table of this name. Without the view's definition, that cannot be ruled out. #}
+{% macro default__may_read(view, identifier) %}
+    {{ return(true) }}
 {% endmacro %}

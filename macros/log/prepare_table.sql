@@ -7,9 +7,8 @@
     {% if obstacle %}
         {{ return(obstacle) }}
     {% endif %}
-    {% set found = adapter.get_relation(relation.database, relation.schema, relation.identifier) %}
-    {% if found is not none %}
-        {{ return('a view has that name' if found.is_view else covenant.find_misfit(relation, columns)) }}
+    {% if covenant.relation_exists(relation) %}
+        {{ return('a view has that name' if covenant.is_view(relation) else covenant.find_misfit(relation, columns)) }}
     {% endif %}
     {% do adapter.create_schema(relation) if not adapter.check_schema_exists(relation.database, relation.schema) %}
     {% do covenant.add_columns(relation, columns) %}

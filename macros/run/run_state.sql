@@ -20,7 +20,8 @@
 
 {# Stores the verdict of a step that is not a dbt test, such as the type guard. #}
 {% macro record_verdict(node, rule, promised, measured) %}
-    {% set name = node.alias | replace('__candidate', '') ~ '_' ~ rule %}
+    {% set suffix = '' if node.get('version') is none else '_v' ~ node.version %}
+    {% set name = node.name | replace('__candidate', '') ~ suffix ~ '_' ~ rule %}
     {% set verdict = covenant.verdict(dict(covenant.contract_facts(node), check=name, rule=rule, promised=promised), 'error', measured) %}
     {% do covenant.run_state().verdicts.update({name: verdict}) %}
     {{ return(verdict) }}

@@ -9,13 +9,37 @@
 {% endmacro %}
 
 
+{# `dbt clone` leaves a view in place of a table, and PostgreSQL would write through it to the table that was cloned. #}
+{% macro is_view(relation) %}
+    {{ return(adapter.dispatch('is_view', 'covenant')(relation)) }}
+{% endmacro %}
+
+{% macro default__is_view(relation) %}
+    {% set found = adapter.get_relation(relation.database, relation.schema, relation.identifier) %}
+    {{ return(found is not none and found.is_view) }}
+{% endmacro %}
+
+
+{% macro has_rows(relation, condition='1 = 1') %}
+    {{ return(run_query('select 1 as found from ' ~ relation.render() ~ ' where ' ~ condition ~ ' limit 1') | length > 0) }}
+{% endmacro %}
+
+
+{% macro find_missing_columns(relation, columns) %}
+    {% set present, missing = covenant.columns_of(relation), [] %}
+    {% for name in columns if name | trim('"`') | lower not in present %}
+        {% do missing.append(name) %}
+    {% endfor %}
+    {{ return(missing) }}
+{% endmacro %}
+
+
 {# Creates a table, or adds the columns that it lacks. `columns` gives each one's type by its name in SQL. #}
 {% macro add_columns(relation, columns) %}
     {% do covenant.lock_relation(relation) %}
     {% if covenant.relation_exists(relation) %}
-        {% set present = covenant.columns_of(relation) %}
-        {% for name, type in columns.items() if name | trim('"`') | lower not in present %}
-            {% do covenant.run_statement('alter table ' ~ relation.render() ~ ' add column ' ~ name ~ ' ' ~ type) %}
+        {% for name in covenant.find_missing_columns(relation, columns) %}
+            {% do covenant.run_statement('alter table ' ~ relation.render() ~ ' add column ' ~ name ~ ' ' ~ columns[name]) %}
         {% endfor %}
     {% else %}
         {% set definitions = columns.items() | map('join', ' ') | join(', ') %}
@@ -53,15 +77,39 @@
 
 {#
     Gives a table the rows and columns of a copy, and drops the copy. If another run has already published later rows,
-    it keeps those and returns 'overtaken'.
+    it keeps those and returns 'overtaken'. A view in the table's place is dropped, and never written to.
 #}
 {% macro replace_table(table, copy) %}
-    {{ return(adapter.dispatch('replace_table', 'covenant')(table, copy)) }}
+    {% set lifted = adapter.dispatch('drop_view', 'covenant')(table.incorporate(type='view')) if covenant.is_view(table) else [] %}
+    {% set outcome = adapter.dispatch('replace_table', 'covenant')(table, copy) %}
+    {% do adapter.cache_added(table) %}
+    {% do covenant.restore_views(lifted) %}
+    {{ return(outcome) }}
 {% endmacro %}
 
 {% macro default__replace_table(table, copy) %}
     {% do covenant.run_statement('create or replace table ' ~ table.render() ~ covenant.table_options() ~ ' as select * from ' ~ copy.render()) %}
     {% do adapter.drop_relation(copy) %}
+{% endmacro %}
+
+
+{# Returns the views that had to go with it, for `restore_views`. #}
+{% macro default__drop_view(view) %}
+    {% do adapter.drop_relation(view) %}
+    {{ return([]) }}
+{% endmacro %}
+
+
+{# Replaces a table with a selection from its rows, which are called `earlier`. Few engines can retype a column in place. #}
+{% macro rewrite_table(table, node, selected) %}
+    {% set copy = covenant.new_batch_relation(node, table.identifier) %}
+    {% do covenant.copy_rows(copy, 'select ' ~ selected | join(', ') ~ ' from ' ~ table.render() ~ ' as earlier') %}
+    {% do covenant.replace_table(table, copy) %}
+{% endmacro %}
+
+
+{% macro rename_table(table, renamed) %}
+    {% do covenant.run_statement('alter table ' ~ table.render() ~ ' rename to ' ~ renamed.include(database=false, schema=false).render()) %}
 {% endmacro %}
 
 
@@ -72,4 +120,11 @@
         {% do columns.update({adapter.quote(column.name) if column.get('quote') else column.name: column.data_type}) %}
     {% endfor %}
     {{ return(columns) }}
+{% endmacro %}
+
+
+{# The same by name in lower case, as `columns_of` has them. #}
+{% macro declared_types(node) %}
+    {% set columns = node.columns.values() %}
+    {{ return(dict(zip(columns | map(attribute='name') | map('lower'), columns | map(attribute='data_type')))) }}
 {% endmacro %}

@@ -1,6 +1,7 @@
 {# The pre-hook of a published view. A cast would turn 1.6 into 2 in silence, so upstream's types are checked first. #}
 {% macro guard_upstream(upstream, node=none) %}
-    {% if not execute %}
+    {# `dbt clone` runs hooks too, before upstream may exist. #}
+    {% if not covenant.is_building() %}
         {{ return('') }}
     {% endif %}
     {% set node, wanted = node or model, [] %}

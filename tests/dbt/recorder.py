@@ -3,7 +3,7 @@
 import datetime as dt
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
 import jinja2
@@ -23,12 +23,18 @@ class Relation:
     is_cte = is_view = False
 
     def render(self):
-        return f"{self.without_identifier()}.{self.quote}{self.identifier}{self.quote}"
+        return ".".join(self.quote + part + self.quote for part in (self.database, self.schema, self.identifier) if part)
 
     __str__ = render
 
     def without_identifier(self):
         return ".".join(self.quote + part + self.quote for part in (self.database, self.schema))
+
+    def incorporate(self, path=None, **attributes):
+        return replace(self, **path or {}, **attributes)
+
+    def include(self, database, schema):
+        return replace(self, database=database and self.database, schema=schema and self.schema)
 
     def replace(self, **filters):
         return self
@@ -56,7 +62,8 @@ class Recorder(Package):
             local_md5=lambda text: hashlib.md5(text.encode()).hexdigest(),
             this=self.relation("this"),
             target={"database": "lake", "schema": "main"},
-            graph={},
+            graph={"nodes": {}},
+            generate_alias_name=lambda alias, node: alias or node["name"],
             invocation_id="run",
             run_started_at=dt.datetime(2026, 3, 9, tzinfo=dt.timezone.utc),
             zip=zip,
@@ -83,6 +90,14 @@ class Recorder(Package):
 
     def relation(self, *names, v=None):
         return Relation(self.engine.quote, names[-1])
+
+    def add_gate(self, candidate):
+        """Puts a candidate into the graph, with its accepted table and its published view."""
+        stem, parents = candidate["name"].removesuffix("__candidate"), []
+        for name in (candidate["name"], f"{stem}__accepted", stem):
+            place = {"database": "lake", "schema": "main", "alias": name, "unique_id": name, "name": name}
+            node = candidate | place | {"resource_type": "model", "depends_on": {"nodes": parents}}
+            self._context["graph"]["nodes"][name], parents = node, [name]
 
     def names(self):
         """What a model's SQL may call."""

@@ -56,6 +56,7 @@ def publish(recorder, files, path):
         column.update({key: jinja2.Template(column[key]).render() for key in ("name", "data_type")})
     node |= {"alias": name, "unique_id": name, "columns": {column["name"]: column for column in node["columns"]}}
     node["config"]["meta"] |= configs[0].get("meta", {})
+    recorder.add_gate(node)
     recorder.stage_batch(node, recorder.relation(name))
     if name.startswith(("type_", "awkward_")):
         recorder.tables[name.replace("candidate", "rejects")] = dict.fromkeys(node["columns"], "smallint")
@@ -74,6 +75,7 @@ def recorder(shop, request):
     recorder.tables |= {"accepted": {"removed": "date"}, "batch": {}}
     recorder.carry_removed_columns(recorder.relation("accepted"), recorder.relation("batch"))
     recorder.replace_table(recorder.relation("accepted"), recorder.relation("batch"))
+    recorder.has_rows(recorder.relation("accepted"))
     verdicts = [{"day": "2026-03-08", "value": 1.5}, {"seen": AWKWARD, "outcome": "failed"}]
     recorder.statements += [recorder.log_statement(verdicts), recorder.verdict_sql(verdicts[-1])]
     recorder.query_columns("select 1 as x")
@@ -93,7 +95,8 @@ def test_every_statement_parses(recorder):
 
 def test_the_statements_come_from_every_check_and_each_of_the_engines_macros(recorder):
     macros = re.findall(rf"macro ((?:{recorder.engine.name}_|check)_\w+)", "".join(package_files().values()))
-    without_sql = {"check_column_types", "check_no_columns", "bigquery__fit_comments"}
+    without_sql = {"check_column_types", "check_no_columns", "bigquery__fit_comments", "redshift__drop_view"}
+    without_sql |= {"redshift__may_read", "redshift__revoke_grants"}
     assert set(macros) - set(vars(recorder)) <= without_sql
 
 

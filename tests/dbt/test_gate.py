@@ -74,9 +74,104 @@ def test_a_process_killed_while_it_publishes_loses_nothing(shop):
 
 
 def test_a_deferred_gate_writes_nothing_to_production(shop):
-    shop.write("state/manifest.json", shop.read("target/manifest.json").encode())
-    shop.use(shop.warehouse, schema="ci")
+    save_state(shop)
     shop.query("update main.stg_orders set size = 0")
     shop.dbt("run", "--select", "orders_v1__accepted", "--defer", "--state", "state").ok()
     assert shop.query("select max(size) from ci_covenant.orders_v1__accepted") == [(0,)]
     assert (published(shop), shop.tables_in("main_covenant")) == (GOOD, GATE)
+
+
+def save_state(shop):
+    """What is built so far is production, and the next builds go to the schema `ci`."""
+    shop.write("state/manifest.json", shop.read("target/manifest.json").encode())
+    shop.use(shop.warehouse, schema="ci")
+
+
+def test_builds_after_a_clone_write_nothing_to_production(shop):
+    save_state(shop)
+    history = shop.log()
+    shop.dbt("clone", "--state", "state").ok()
+    assert shop.tables_in("ci_covenant") == GATE[:2]
+    shop.query("create view ci_covenant.orders_v1__rejects as select * from main_covenant.orders_v1__rejects")
+    shop.query("create view ci.covenant_results as select * from main.covenant_results")
+
+    shop.query("insert into raw.orders values (4, 'gone', 40)")
+    assert "because a view has that name" in shop.dbt("run").output
+    assert shop.query("select id from ci_covenant.orders_v1__rejects order by id") == [(3,), (4,)]
+    shop.query("update raw.orders set status = 'paid'")
+    shop.dbt("run").ok()
+    assert shop.query("select id from ci_published.orders order by id") == [(1,), (2,), (4,)]
+    assert (published(shop), rejects(shop), shop.log()) == (GOOD, REJECTED, history)
+    assert shop.tables_in("ci_covenant") == GATE
+
+
+def test_empty_after_a_clone_changes_the_fields_of_the_clone_alone(shop):
+    save_state(shop)
+    shop.dbt("clone", "--state", "state").ok()
+    promise(shop, FIELDS | {"size": {"type": "string", "from": "'S' || size"}, "note": {"type": "int", "from": "id"}})
+    shop.dbt("run", "--empty").ok()
+    assert shop.query("select id, size, note from ci_published.orders order by id") == [(1, None, None), (2, None, None)]
+    assert shop.query("select * from main_covenant.orders_v1__accepted order by id") == GOOD
+
+
+def test_a_sample_is_published_only_where_no_rows_are_accepted(shop):
+    load(shop, BETTER[2:])
+    run = shop.dbt("run", "--sample", "3 days", "--full-refresh").ok()
+    assert "orders 1.0.0: the sample was not published" in run.output
+    assert (published(shop), shop.tables_in("main_covenant")) == (GOOD, GATE)
+    shop.use(shop.warehouse, schema="ci")
+    assert "the sample was published" in shop.dbt("run", "--sample", "3 days").ok().output
+    assert shop.query("select * from ci_published.orders") == BETTER[2:]
+
+
+def test_no_view_casts_accepted_rows_to_a_type_that_they_do_not_fit(shop):
+    promise(shop, FIELDS | {"status": {"type": "int", "from": "length(status)"}})
+    for flags in (["--empty"], ["--select", "orders.v1"]):
+        assert "and the contract now promises integer. Readers keep what they had." in shop.dbt("run", *flags).output
+        assert published(shop) == GOOD
+
+
+def test_a_refusal_does_not_claim_to_protect_a_view_that_reads_upstream(shop):
+    shop.contract("orders", FIELDS, publish="view")
+    shop.generate()
+    shop.dbt("run").ok()
+    promise(shop)
+    shop.query("insert into raw.orders values (3, 'lost', 30)")
+    output = shop.dbt("run").output
+    assert "main_published.orders_v1 is not behind the gate until a batch passes" in output
+    assert ("readers keep" in output, published(shop)) == (False, BAD)
+
+
+def test_a_reject_is_kept_once_as_its_fields_widen_narrow_and_go(shop):
+    load(shop, BAD)
+    wider = FIELDS | {"size": {"type": "decimal(12,2)"}}
+    for fields in (wider, FIELDS, {name: FIELDS[name] for name in ("id", "status")}):
+        promise(shop, fields)
+        assert "readers keep the last accepted rows." in shop.dbt("run").output
+        assert rejects(shop) == REJECTED
+
+
+def test_the_gate_holds_under_a_naming_macro_and_keeps_a_reject_of_a_thousand_fields(shop):
+    shop.write(
+        "macros/alias.sql",
+        "{% macro generate_alias_name(alias, node) %}"
+        "{{ (alias or node.name ~ ('_v' ~ node.version if node.version else '')) | replace('__', '_x_') }}"
+        "{% endmacro %}",
+    )
+    load(shop, BAD)
+    promise(shop, FIELDS | {f"c{number}": {"type": "int", "from": "size"} for number in range(1000)})
+    assert shop.dbt("run").verdicts["orders_v1_gate"]["outcome"] == "failed"
+    assert shop.query("select id, c999 from main_covenant.orders_v1_x_rejects") == [(3, 30)]
+
+
+def test_rejects_stay_in_the_table_that_the_release_named_after_the_alias(shop):
+    shop.write(
+        "macros/alias.sql",
+        "{% macro generate_alias_name(alias, node) %}"
+        "{{ 'x_' ~ node.fqn[-1] if '__candidate' in node.name else alias or node.name ~ ('_v1' if node.version else '') }}"
+        "{% endmacro %}",
+    )
+    shop.query("alter table main_covenant.orders_v1__rejects rename to x_orders_v1__rejects")
+    load(shop, [*GOOD, (4, "gone", 40)])
+    assert shop.dbt("run").code == 1
+    assert shop.query("select id from main_covenant.x_orders_v1__rejects order by id") == [(3,), (4,)]

@@ -19,7 +19,7 @@ def test_a_bad_first_batch_publishes_nothing(shop):
     load(shop, [BAD[2], *((id, "paid", 0) for id in range(10, 30))])
     run = shop.dbt("build")
     assert (run.statuses["report"], shop.tables_in("main_published")) == ("skipped", [])
-    assert "The offending rows are in main_covenant.orders_v1__rejects." in run.output
+    assert "no batch has been accepted yet. The offending rows are in main_covenant.orders_v1__rejects." in run.output
 
 
 def test_a_good_batch_passes_under_warn_error_and_is_not_measured_against_a_refused_one(shop):

@@ -5,6 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import yaml
 from orders import BAD, BETTER, FIELDS, GATE, GOOD, REJECTED, load, promise, published, rejects, stalled
 from warehouses import ENGINE
 
@@ -121,3 +122,50 @@ def test_a_log_that_may_not_be_written_is_said_and_the_gate_still_holds(shop):
     run = shop.dbt("build")
     assert (run.code, published(shop)) == (1, GOOD)
     assert "did not reach main.covenant_results, because builder may not insert into it" in run.output
+
+
+def list_grants(shop):
+    return shop.query(
+        "select table_schema, table_name, privilege_type from information_schema.role_table_grants"
+        " where grantee = 'analyst' and table_name like 'orders%' order by 1, 2, 3"
+    )
+
+
+def test_a_grant_on_every_model_reaches_the_published_views_and_nothing_of_the_gate(shop):
+    shop.query("grant select on main_covenant.orders_v1__candidate to analyst")
+    project = yaml.safe_load(shop.read("dbt_project.yml"))
+    shop.write("dbt_project.yml", project | {"models": {"+grants": {"select": ["analyst"], "trigger": ["analyst"]}}})
+    shop.dbt("run").ok()
+    shop.write("state/manifest.json", shop.read("target/manifest.json").encode())
+    shop.use(shop.warehouse, schema="ci")
+    shop.dbt("clone", "--state", "state").ok()
+    assert {grant[:2] for grant in list_grants(shop)} == {
+        (schema, view) for schema in ("ci_published", "main_published") for view in ("orders", "orders_v1")
+    }
+
+
+def test_a_table_gives_its_name_and_its_readers_to_the_view_once_nothing_is_in_the_way(shop):
+    table = "main_published.orders"
+    shop.query(f"drop view {table} cascade; create table {table} as select * from raw.orders")
+    share(shop, table)
+    shop.query(f"grant delete on {table} to analyst; alter table {table} enable row level security")
+    assert f"{table} has row-level security" in shop.dbt("run").output
+    shop.query(f"alter table {table} disable row level security")
+    assert f"dbt does not manage are built on it: {table}_of_mine." in shop.dbt("run").output
+    assert as_analyst(shop, f"select count(*) from {table}_of_mine") == [(2,)]
+    as_analyst(shop, f"drop view {table}_of_mine")
+    load(shop, BETTER)
+    shop.dbt("run").ok()
+    assert as_analyst(shop, f"select * from {table} order by id") == BETTER
+    assert list_grants(shop) == [("main_published", "orders", "SELECT")]
+
+
+def test_long_names_fit_in_stored_failures_and_in_the_rejects(shop):
+    long = "a_name_that_takes_up_all_of_the_bytes_that_postgres_allows_for_"
+    field = {"type": "int", "from": "size", "required": True, "min": 0}
+    shop.contract("own", {"id": {"type": "int"}}, table="orders", model=long[:60], grain=["id"], publish="in_place")
+    promise(shop, FIELDS | {long: field})
+    shop.dbt("build", "--store-failures").ok()
+    promise(shop, FIELDS | {long: {"type": "string", "from": "status"}})
+    shop.dbt("run").ok()
+    assert rejects(shop, f"id, {long}, {long[:44]}__before_9_9") == [(3, None, None)]

@@ -14,6 +14,8 @@ from dbt_covenant.render.jinja_text import escape, expression
 from dbt_covenant.render.publication import Publication
 
 _COMMENTS = "plain_comments()"
+# The hook takes back every privilege. The config is for a zero-copy `dbt clone`, which runs no hooks.
+_WITHHOLD, _NO_READERS = "withhold_grants()", "    grants={'select': []}"
 
 
 def model_files(publication: Publication) -> dict[str, str]:
@@ -32,12 +34,15 @@ def model_files(publication: Publication) -> dict[str, str]:
         f"ref('{name(contract)}')" for name in (relations.name_candidate_model, relations.name_accepted_model)
     )
     # The accepted table can be selected without its candidate, so it has its own guard on the upstream types.
-    upstream = _config(_pre_hook(f"guard_gate({contract.from_})"))
+    upstream = _config(_pre_hook(_WITHHOLD, f"guard_gate({contract.from_})"), _NO_READERS)
+    fresh_grants = ["    copy_grants=false"] if "copy_grants" in engine.view_config else []
+    staged = _config(_pre_hook(_WITHHOLD, guard), stage, _NO_READERS, *fresh_grants, gate)
+    published = _config(_pre_hook(f"guard_accepted({accepted})", _COMMENTS))
     typed = (f"{_cast(engine.identifier(f.name), f, engine)} as {engine.identifier(f.name)}" for f in contract.fields)
     return {
-        relations.name_candidate_model(contract): f"{_config(_pre_hook(guard), stage, gate)}{waits}\n{shaped}",
+        relations.name_candidate_model(contract): f"{staged}{waits}\n{shaped}",
         relations.name_accepted_model(contract): f"{upstream}{waits}\n{_select(_names(contract, engine), candidate)}",
-        contract.versioned_model: f"{_config(_pre_hook(_COMMENTS))}\n{_select(typed, accepted)}",
+        contract.versioned_model: f"{published}\n{_select(typed, accepted)}",
     }
 
 
