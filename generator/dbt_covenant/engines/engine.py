@@ -95,6 +95,8 @@ class Engine(SqlDialect):
 
     # A profile gives the `path` of a file, which also names the database.
     database_is_file: bool = False
+    # A view depends on the table itself and not on its name, so the table cannot be dropped from under it.
+    views_hold_their_tables: bool = False
     # The dbt config that a published view needs.
     view_config: Mapping[str, object] = field(default_factory=dict)
 

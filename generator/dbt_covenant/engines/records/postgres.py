@@ -33,5 +33,6 @@ POSTGRES = Engine(
     bare_name=r"[a-z_][a-z0-9_]*",
     # PostgreSQL cuts a longer name short without an error.
     longest_name=63,
+    views_hold_their_tables=True,
     view_config={"materialized": "covenant_view"},
 )
