@@ -21,9 +21,10 @@
 {% endmacro %}
 
 
-{# The pre-hook of a gated view, which can be selected without its gate. #}
+{# The pre-hook of a gated view, which can be selected without its gate. A gate that passed in this run left the right types. #}
 {% macro guard_accepted(accepted) %}
-    {% if covenant.is_building() %}
+    {% set gate = model.name ~ '_v' ~ model.version ~ '_gate' %}
+    {% if covenant.is_building() and covenant.run_state().verdicts.get(gate, {}).get('outcome') != 'passed' %}
         {% do covenant.protect_accepted_values(accepted, covenant.find_unfit_columns(accepted, model)) %}
     {% endif %}
     {{ return('') }}

@@ -29,5 +29,4 @@ def test_gating_a_table_under_its_own_name_is_said_where_views_hold_their_tables
     repo.commit("01-02")
     repo.write("contracts/payments.yml", contract)
     repo.edit({"publish": "gated", "version": "1.1.0", "models/payments.sql": None})
-    found = [each for each in repo.findings("diff", "--base", "main") if each["rule"] == "table-replaced"]
-    assert [each["severity"] for each in found] == (["warning"] if warns else [])
+    assert ("table-replaced?" in repo.verdict("01-03").split()) == warns

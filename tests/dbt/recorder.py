@@ -23,7 +23,9 @@ class Relation:
     is_cte = is_view = False
 
     def render(self):
-        return ".".join(self.quote + part + self.quote for part in (self.database, self.schema, self.identifier) if part)
+        return ".".join(
+            self.quote + part + self.quote for part in (self.database, self.schema, self.identifier) if part
+        )
 
     __str__ = render
 

@@ -110,7 +110,10 @@ def test_empty_after_a_clone_changes_the_fields_of_the_clone_alone(shop):
     shop.dbt("clone", "--state", "state").ok()
     promise(shop, FIELDS | {"size": {"type": "string", "from": "'S' || size"}, "note": {"type": "int", "from": "id"}})
     shop.dbt("run", "--empty").ok()
-    assert shop.query("select id, size, note from ci_published.orders order by id") == [(1, None, None), (2, None, None)]
+    assert shop.query("select id, size, note from ci_published.orders order by id") == [
+        (1, None, None),
+        (2, None, None),
+    ]
     assert shop.query("select * from main_covenant.orders_v1__accepted order by id") == GOOD
 
 
@@ -168,7 +171,8 @@ def test_rejects_stay_in_the_table_that_the_release_named_after_the_alias(shop):
     shop.write(
         "macros/alias.sql",
         "{% macro generate_alias_name(alias, node) %}"
-        "{{ 'x_' ~ node.fqn[-1] if '__candidate' in node.name else alias or node.name ~ ('_v1' if node.version else '') }}"
+        "{{ 'x_' ~ node.fqn[-1] if '__candidate' in node.name else"
+        " alias or node.name ~ ('_v1' if node.version else '') }}"
         "{% endmacro %}",
     )
     shop.query("alter table main_covenant.orders_v1__rejects rename to x_orders_v1__rejects")

@@ -32,7 +32,9 @@ def render(project: Project) -> tuple[dict[str, str], list[Finding]]:
         contract = publication.contract
         if contract.publish == "in_place":
             for check in publication.checks:
-                files[f"{project.tests_dir}/{contract.model}/{check.name}.sql"] = singular_test(contract, check)
+                files[f"{project.tests_dir}/{contract.model}/{check.name}.sql"] = singular_test(
+                    contract, check, publication.engine
+                )
         else:
             majors.setdefault(contract.model, []).append(publication)
             files |= {f"{folder}/{contract.model}/{name}.sql": sql for name, sql in model_files(publication).items()}

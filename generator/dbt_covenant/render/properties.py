@@ -95,7 +95,7 @@ def _columns_and_tests(publication: Publication, checks: list[Check], builtin: b
     tests: dict[str | None, list[dict[str, Any]]] = {}
     for check in checks:
         tests.setdefault(check.column.name if check.column else None, []).append(
-            _test_entry(contract, check, builtin, extra)
+            _test_entry(publication, check, builtin, extra)
         )
     columns = [_column_entry(field, publication.engine, tests.get(field.name)) for field in contract.fields]
     return ({"data_tests": tests[None]} if None in tests else {}) | {"columns": columns}
@@ -131,12 +131,14 @@ def _column_entry(field: Field, engine: Engine, tests: list[dict[str, Any]] | No
     return {key: value for key, value in column.items() if value}
 
 
-def _test_entry(contract: Contract, check: Check, builtin: bool, extra: int) -> dict[str, Any]:
+def _test_entry(publication: Publication, check: Check, builtin: bool, extra: int) -> dict[str, Any]:
     name, given = check.builtin if builtin and check.builtin else (f"covenant.{check.test}", check.arguments)
     arguments = {key: in_flow_style(value) for key, value in given.items()}
     config: dict[str, Any] = {"severity": check.dbt_severity}
     if name == "relationships":
         config["where"] = _UNLESS_SAMPLED
-    config["meta"] = escape_all(FlowMap(contract_meta(contract) | check.facts), extra)
+    if (alias := relations.name_failures_table(check.name, publication.engine)) != check.name:
+        config["alias"] = alias
+    config["meta"] = escape_all(FlowMap(contract_meta(publication.contract) | check.facts), extra)
     body = {"name": check.name, "arguments": escape_all(arguments, 1 + extra), "config": config}
     return {name: {key: value for key, value in body.items() if value}}

@@ -1,7 +1,10 @@
 """The names of the dbt nodes that stand for a contract."""
 
+import hashlib
+
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.names import slug
+from dbt_covenant.engines.engine import Engine
 
 # Batches that wait or were refused stay out of the schema that readers are granted.
 GATE_SCHEMA = "covenant"
@@ -14,6 +17,14 @@ def name_candidate_model(contract: Contract) -> str:
 
 def name_accepted_model(contract: Contract) -> str:
     return f"{contract.versioned_model}__accepted"
+
+
+def name_failures_table(test: str, engine: Engine) -> str:
+    """Where `--store-failures` puts a test's rows: under the test's name, unless the engine allows none so long."""
+    if len(test) <= engine.longest_name:
+        return test
+    ending = f"_{hashlib.sha256(test.encode()).hexdigest()[:8]}"
+    return test[: engine.longest_name - len(ending)] + ending
 
 
 def bare_name(contract: Contract) -> str:

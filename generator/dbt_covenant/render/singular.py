@@ -3,15 +3,18 @@
 from dbt_covenant.checks.check import Check, Template
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.names import relation_call
+from dbt_covenant.engines.engine import Engine
 from dbt_covenant.render import relations
 from dbt_covenant.render.jinja_text import call, expression
 from dbt_covenant.render.meta import contract_meta
 
 
-def singular_test(contract: Contract, check: Check) -> str:
+def singular_test(contract: Contract, check: Check, engine: Engine) -> str:
+    alias = relations.name_failures_table(check.name, engine)
     config = call(
         "config",
         f"severity={expression(check.dbt_severity)}",
+        *([f"alias={expression(alias)}"] if alias != check.name else []),
         f"tags={expression(relations.tags(contract))}",
         f"meta={expression(contract_meta(contract) | check.facts, indent='    ')}",
     )

@@ -26,7 +26,9 @@ from dbt_covenant.rules.registry import Rule
 )
 def check_replaced_tables(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
     new, engine = pair.new, ENGINES.get(review.working.dialect)
-    if not (engine and engine.views_hold_their_tables and new and _has_views(new)) or (pair.old and _has_views(pair.old)):
+    if not (engine and engine.views_hold_their_tables and new and _has_views(new)) or (
+        pair.old and _has_views(pair.old)
+    ):
         return
     graph = review.before.graph
     upstream = graph.published.upstream_key(pair.old) if pair.old else None
