@@ -12,11 +12,13 @@
     {% for batch in state.batches.values() %}
         {% do adapter.drop_relation(batch) %}
     {% endfor %}
+    {% set overlooked = [] %}
     {% for result in results if result.node.resource_type == 'test' %}
-        {% set facts = result.node.config.meta or {} %}
+        {% set facts = covenant.test_facts(result.node.config.meta or {}) %}
         {% if 'contract_version' in facts and 'check' in facts and facts.check not in state.verdicts %}
             {% set measured = covenant.measure_test_result(result, facts, state.queries.get(facts.check)) %}
             {% do state.verdicts.update({facts.check: covenant.verdict(facts, result.node.config.severity, measured)}) %}
+            {% do overlooked.append(facts.check) if state.verdicts[facts.check].outcome == 'failed' and result.status != 'fail' %}
         {% endif %}
     {% endfor %}
 
@@ -25,7 +27,26 @@
         {{ return('') }}
     {% endif %}
     {% do covenant.print_verdicts(verdicts) %}
-    {{ return(covenant.closing_statement(verdicts) if covenant.prepare_log(verdicts) else '') }}
+    {% set statement = covenant.closing_statement(verdicts) if covenant.prepare_log(verdicts) else '' %}
+    {{ return(covenant.failing_statement(overlooked, statement) if overlooked else statement) }}
+{% endmacro %}
+
+
+{#
+    Fails a run in which dbt passed the tests of broken promises. A statement that cannot run makes dbt exit with 1, as a
+    failed test does. An error raised here would make it exit with 2, as if it had crashed.
+#}
+{% macro failing_statement(checks, log_statement) %}
+    {% if log_statement %}
+        {% do covenant.run_statement(log_statement) %}
+        {% do adapter.commit() %}
+    {% endif %}
+    {% do log(
+        'Covenant: the test settings in dbt_project.yml hid broken promises: ' ~ checks | sort | join(', ')
+        ~ '. The error below fails the run for them. Run `contracts generate`, which writes tests that ignore these settings.',
+        info=true
+    ) %}
+    {{ return('select covenant_found_broken_promises') }}
 {% endmacro %}
 
 
@@ -36,7 +57,7 @@
         {{ return({'outcome': 'not_checked', 'seen': reason}) }}
     {% elif result.failures is none %}
         {{ return({'outcome': 'error', 'seen': 'the test could not run; its error is in the output of dbt'}) }}
-    {% elif result.failures == 0 %}
+    {% elif result.failures == 0 and not covenant.inherits_settings(result.node) %}
         {{ return({'outcome': 'passed', 'seen': ''}) }}
     {% endif %}
     {% set builtin = {
@@ -45,5 +66,5 @@
         'relationships': {'shows': ['from_field']},
     } %}
     {% set shape = query or builtin.get(result.node.test_metadata.name, {}) %}
-    {{ return(covenant.judge_rows(dict(shape, rows=result.node.compiled_code), facts)) }}
+    {{ return(covenant.judge_rows(dict(shape, rows=covenant.unfiltered_query(result.node)), facts)) }}
 {% endmacro %}

@@ -25,6 +25,7 @@
 {% macro print_unused_acceptances() %}
     {% for contract, rules in covenant.accepted_rules().items() %}
         {% set facts = graph.nodes.values() | map(attribute='config.meta') | selectattr('contract_version') | list %}
+        {% set facts = covenant.list_test_facts(facts) %}
         {% set own = facts | selectattr('contract', 'equalto', contract) | list %}
         {% for rule in rules if rule not in own | map(attribute='rule') | list %}
             {% set names = facts | map(attribute='contract') | unique | sort | join(', ') %}

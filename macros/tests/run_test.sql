@@ -1,9 +1,10 @@
 {# A test's SQL. A check on rows selects the offending ones; a measure is judged here, and selects its verdict. #}
 {% macro run_test(test, relation, arguments) %}
     {% if not execute %}
+        {% do covenant.pin_settings() %}
         {{ return(covenant.verdict_sql({})) }}
     {% endif %}
-    {% set facts = config.get('meta') or {} %}
+    {% set facts = covenant.test_facts(config.get('meta') or {}) %}
     {% set state = covenant.run_state() %}
     {% set name = facts.get('check', this.identifier) %}
 

@@ -15,12 +15,30 @@
     {% if verdict.outcome == 'failed' %}
         {% do exceptions.raise_compiler_error(covenant.explain_verdict(verdict)) %}
     {% endif %}
+    {# The gate computes every field when it copies the batch. #}
+    {% set has_expressions = wanted | length < node.columns | length %}
+    {% if node.config.meta.get('publish') == 'view' and not flags.EMPTY and (has_expressions or covenant.is_computed(upstream)) %}
+        {% do covenant.record_verdict(node, 'types', promised, covenant.unselectable_fields()) %}
+        {% do covenant.select_fields('(\n' ~ node.compiled_code ~ '\n) as published', covenant.declared_columns(node).items()) %}
+        {% do covenant.record_verdict(node, 'types', promised, {'outcome': 'passed', 'seen': ''}) %}
+    {% endif %}
     {{ return('') }}
 {% endmacro %}
 
 
 {% macro check_column_types(relation, arguments, facts) %}
-    {{ return(covenant.judge_types(relation, arguments.columns.items())) }}
+    {% set measured = covenant.judge_types(relation, arguments.columns.items()) %}
+    {% if measured.outcome == 'passed' and not flags.EMPTY and covenant.is_computed(relation) %}
+        {% set promised, columns = arguments.columns | map('lower') | list, [] %}
+        {% for name, type in covenant.describe_columns(relation) if name | lower in promised %}
+            {% do columns.append([adapter.quote(name), type]) %}
+        {% endfor %}
+        {% if 'check' in facts %}
+            {% do covenant.run_state().verdicts.update({facts.check: covenant.verdict(facts, 'error', covenant.unselectable_fields())}) %}
+        {% endif %}
+        {% do covenant.select_fields(relation.render(), columns) %}
+    {% endif %}
+    {{ return(measured) }}
 {% endmacro %}
 
 

@@ -79,6 +79,8 @@ def recorder(shop, request):
     verdicts = [{"day": "2026-03-08", "value": 1.5}, {"seen": AWKWARD, "outcome": "failed"}]
     recorder.statements += [recorder.log_statement(verdicts), recorder.verdict_sql(verdicts[-1])]
     recorder.query_columns("select 1 as x")
+    assert not recorder.is_computed(recorder.relation("accepted"))
+    recorder.select_fields(recorder.relation("accepted"), [["id", "bigint"], ["name", "varchar"]])
     recorder.export_log("2026-03-01", "2026-03-09", notifying=True)
     recorder.mark_notified({"a": "2026-03-01", "b": "2026-03-02"})
     columns = [["a name", "varchar"], ["id", "bigint"], ["at", recorder.engine.type(DataType("timestamp"))]]

@@ -13,7 +13,7 @@ from dbt_covenant.project.nodes import Node, Nodes
 from dbt_covenant.project.properties import NodeProperties, read_properties
 from dbt_covenant.project.published import PublishedNames
 from dbt_covenant.project.queries import Query
-from dbt_covenant.project.relations import Placement, RelationName, Relations
+from dbt_covenant.project.relations import NamingFailure, Placement, RelationName, Relations
 from dbt_covenant.project.table_names import TableNames
 
 
@@ -96,6 +96,11 @@ class Graph:
     def list_settings(self, node: Node, key: str) -> list[str]:
         """Each value that a node's files give to a config, as it is written."""
         return self._configs.list_settings(node, key)
+
+    def naming_failure(self, node: Node) -> NamingFailure | None:
+        """Why one of the project's naming macros gave it no name on some target."""
+        self._relations.find(node)
+        return self._relations.failures.get(node)
 
     @cached_property
     def _nodes_by_query(self) -> dict[Query, Node]:

@@ -12,17 +12,22 @@ from dbt_covenant.project.dbt_yaml import YAML_ENDINGS
 from dbt_covenant.project.files import DiskFiles, Unreadable
 from dbt_covenant.project.graph import Graph
 from dbt_covenant.project.nodes import Nodes
+from dbt_covenant.project.odcs_models import link_to_model
 from dbt_covenant.project.root import find_root
 
 
 class Project(DbtProject):
     @cached_property
     def graph(self) -> Graph:
-        return Graph(Nodes(self), self.contracts)
+        return Graph(self._nodes, self.contracts)
 
     @cached_property
     def contracts(self) -> list[Contract]:
-        return sorted(self._contracts[0], key=lambda contract: (contract.name, contract.major))
+        contracts = self._contracts[0]
+        if any(contract.odcs for contract in contracts) and self.is_dbt_project:
+            graph = Graph(self._nodes, [])
+            contracts = [link_to_model(contract, graph) for contract in contracts]
+        return sorted(contracts, key=lambda contract: (contract.name, contract.major))
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -32,6 +37,10 @@ class Project(DbtProject):
     @cached_property
     def contract_findings(self) -> list[Finding]:
         return self._contracts[1]
+
+    @cached_property
+    def _nodes(self) -> Nodes:
+        return Nodes(self)
 
     @cached_property
     def _contracts(self) -> tuple[list[Contract], list[Finding]]:

@@ -20,6 +20,8 @@ PARTS = ("database", "schema", "alias")
 _MAX_NAMED_TARGETS = 20
 _OF_TARGET = "__target__"
 _STAND_IN = re.compile(_OF_TARGET, re.IGNORECASE)
+# How the renderer reports a call of `exceptions.raise_compiler_error`.
+_RAISED = "its Jinja raises an error: "
 
 
 class RelationName(NamedTuple):
@@ -40,10 +42,17 @@ class Placement(NamedTuple):
     unknown: frozenset[str] = frozenset()
 
 
+class NamingFailure(NamedTuple):
+    reason: str
+    # Whether the macro itself raised the error, so that dbt would stop at it too.
+    is_raised: bool
+
+
 class Relations:
     def __init__(self, nodes: Nodes, configs: Configs) -> None:
         self._nodes, self._configs = nodes, configs
         self._relations: dict[Node, dict[str, RelationName]] = {}
+        self.failures: dict[Node, NamingFailure] = {}
 
     def find(self, node: Node) -> dict[str, RelationName]:
         if node not in self._relations:
@@ -111,7 +120,12 @@ class Relations:
         if macro := self.own_macros[part]:
             try:
                 name = self._configs.renderer.call_naming_macro(macro, custom, described, target, compared)
-            except Unrendered:
+            except Unrendered as failure:
+                # A macro may well refuse a target that was only guessed, or a name that is not known here.
+                is_known = not any(mark in f"{custom}{target['schema']}" for mark in (UNKNOWN_NAME, _OF_TARGET))
+                is_raised = is_known and failure.reason.startswith(_RAISED)
+                if is_raised or node not in self.failures:
+                    self.failures[node] = NamingFailure(failure.reason.removeprefix(_RAISED), is_raised)
                 return UNKNOWN_NAME
         else:
             name = str(naming_macros(lambda: target)[f"generate_{part}_name"](custom, described))

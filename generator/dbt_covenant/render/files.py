@@ -1,6 +1,7 @@
 """Every file that `generate` writes."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from dbt_covenant.checks.build import build_checks
 from dbt_covenant.checks.check import Check
@@ -12,12 +13,17 @@ from dbt_covenant.engines.records import ENGINES
 from dbt_covenant.findings import Finding
 from dbt_covenant.project.project import Project
 from dbt_covenant.render import relations, teams
+from dbt_covenant.render.access import find_access_faults, find_private_group
 from dbt_covenant.render.expectations import expectations
+from dbt_covenant.render.inherited import inherit_model_settings
 from dbt_covenant.render.models import bare_name_view, model_files
+from dbt_covenant.render.naming import find_naming_faults, pin_aliases
 from dbt_covenant.render.pages import catalog_file, page_files
 from dbt_covenant.render.properties import properties
 from dbt_covenant.render.publication import Publication, schedule
 from dbt_covenant.render.singular import singular_test
+from dbt_covenant.render.unpinned import find_setting_faults
+from dbt_covenant.render.upstreams import Upstreams
 from dbt_covenant.render.yaml_text import dump
 from dbt_covenant.rules.generation import UNSUPPORTED_FEATURE
 from dbt_covenant.rules.lint.enforcement import NOT_ENFORCED
@@ -26,15 +32,18 @@ from dbt_covenant.rules.lint.enforcement import NOT_ENFORCED
 def render(project: Project) -> tuple[dict[str, str], list[Finding]]:
     """The body of each file by its path in the project, and findings for what could not be generated."""
     planned, findings = publications(project)
+    upstreams = Upstreams(project)
+    planned = [_fit_to_project(publication, project, upstreams) for publication in planned]
+    findings += [fault for each in planned for fault in find_access_faults(each.contract, each.all_checks, upstreams)]
+    findings += find_naming_faults(planned, project, upstreams)
+    findings += find_setting_faults(planned, project, upstreams)
     folder, files = project.published_dir, {}
     majors: dict[str, list[Publication]] = {}
     for publication in planned:
         contract = publication.contract
         if contract.publish == "in_place":
             for check in publication.checks:
-                files[f"{project.tests_dir}/{contract.model}/{check.name}.sql"] = singular_test(
-                    contract, check, publication.engine
-                )
+                files[f"{project.tests_dir}/{contract.model}/{check.name}.sql"] = singular_test(publication, check)
         else:
             majors.setdefault(contract.model, []).append(publication)
             files |= {f"{folder}/{contract.model}/{name}.sql": sql for name, sql in model_files(publication).items()}
@@ -53,9 +62,8 @@ def render(project: Project) -> tuple[dict[str, str], list[Finding]]:
             files |= {f"{folder}/{publication.contract.model}/{name}": text for name, text in pages.items()}
     if documented:
         files[f"{folder}/_catalog.yml"] = catalog_file(project)
-    contracts = [publication.contract for publication in planned]
     for key, entries in (("groups", teams.groups), ("exposures", teams.exposures)):
-        if described := entries(contracts, project):
+        if described := entries(planned, project):
             files[f"{folder}/_{key}.yml"] = dump({"version": 2, key: described})
     return files, findings
 
@@ -81,6 +89,23 @@ def publications(project: Project) -> tuple[list[Publication], list[Finding]]:
         checked.append((contract, build_checks(contract, engine, current, project.settings.prohibited, usable)))
     planned = list(schedule(checked, project, engine))
     return planned, [*findings, *_report_late_checks(planned)]
+
+
+def _fit_to_project(publication: Publication, project: Project, upstreams: Upstreams) -> Publication:
+    """Add what follows from the config of the models that it reads, and from the project's naming macros."""
+    contract = publication.contract
+    if contract.publish == "in_place":
+        event_time, can_be_exposed = None, upstreams.settings(contract.from_).can_be_exposed
+    else:
+        event_time = upstreams.find_event_time(contract)
+        can_be_exposed = inherit_model_settings(project, contract, contract.model).get("enabled", True) is True
+    fitted = replace(
+        publication,
+        private_group=find_private_group(contract, publication.all_checks, upstreams),
+        event_time=publication.engine.identifier(event_time.name) if event_time else None,
+        can_be_exposed=can_be_exposed,
+    )
+    return pin_aliases(fitted, project)
 
 
 def _plan_payloads(project: Project) -> Iterator[Publication]:

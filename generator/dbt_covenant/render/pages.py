@@ -27,9 +27,10 @@ def page_files(publication: Publication, project: Project) -> dict[str, str]:
     owner = dbt_owner(contract.owner.team, contract.owner.contact)
     if not contract.is_built:
         return {f"_{name}.yml": _exposure(name, label, text, owner)}
+    parents = {"depends_on": [relation_call(contract)]} if publication.can_be_exposed else {}
     return {
         # The text is repeated, because `doc()` fails in a project whose `docs-paths` leave out its models.
-        f"_{name}.yml": _exposure(name, label, f"{_ENFORCED}\n\n{text}", owner, depends_on=[relation_call(contract)]),
+        f"_{name}.yml": _exposure(name, label, f"{_ENFORCED}\n\n{text}", owner, **parents),
         f"{contract.versioned_model}.md": f"{{% docs {name} %}}\n{escape(text)}\n{{% enddocs %}}\n",
     }
 

@@ -1,6 +1,6 @@
 """The YAML that describes the published models to dbt: contracts, docs and tests."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from dbt_covenant.checks.check import Check
@@ -11,6 +11,7 @@ from dbt_covenant.project.project import Project
 from dbt_covenant.render import relations
 from dbt_covenant.render.docs.fields import column_description
 from dbt_covenant.render.docs.page import accepted_page, bare_name_page, candidate_page, page
+from dbt_covenant.render.inherited import can_trust_builtin, inherit_model_settings, overrides_builtin_tests
 from dbt_covenant.render.jinja_text import escape, escape_all
 from dbt_covenant.render.meta import contract_meta
 from dbt_covenant.render.publication import Publication
@@ -19,6 +20,9 @@ from dbt_covenant.render.yaml_text import FlowList, FlowMap, dump, in_flow_style
 # On sampled data a missing parent proves nothing. dbt's `relationships` test cannot be skipped, so this filter gives it
 # no rows, and the package reports it as not checked.
 _UNLESS_SAMPLED = "{{ '1 = 0' if var('contracts_data', 'full') == 'sample' else '1 = 1' }}"
+# What a generated model has unless it says otherwise. Each is written out only where dbt_project.yml would change it.
+# dbt takes a null for no setting at all, so an empty text stands for no event time.
+_DEFAULTS = {"contract": FlowMap(enforced=False), "event_time": "", "persist_docs": FlowMap()}
 
 
 def properties(majors: Sequence[Publication], has_bare_name: bool, project: Project) -> str:
@@ -30,72 +34,101 @@ def properties(majors: Sequence[Publication], has_bare_name: bool, project: Proj
     bare_name = {
         "name": relations.bare_name(current),
         "description": escape(bare_name_page(current, project)),
-        "config": {"alias": current.model, **_public_config(majors[0])},
+        "config": model_configs(majors[0], project, has_bare_name=True)[relations.bare_name(current)],
         "columns": [column for column in columns if "description" in column],
     }
-    gates = [model for major in majors if major.contract.publish == "gated" for model in _gate_models(major)]
+    gates = [model for major in majors if major.contract.publish == "gated" for model in _gate_models(major, project)]
     return dump({"version": 2, "models": [versioned, *([bare_name] if has_bare_name else []), *gates]})
+
+
+def model_configs(publication: Publication, project: Project, has_bare_name: bool) -> dict[str, dict[str, Any]]:
+    """The config of each of a major's models, by the model's name."""
+    contract, public = publication.contract, _public_config(publication)
+    configs = {contract.model: public | {"contract": {"enforced": True}}}
+    if has_bare_name:
+        configs[relations.bare_name(contract)] = {"alias": contract.model, **public}
+    if contract.publish == "gated":
+        schema = relations.GATE_SCHEMA
+        configs[relations.name_candidate_model(contract)] = _view_config(publication, schema, "private")
+        configs[relations.name_accepted_model(contract)] = _config(publication, "covenant_gate", schema, "private")
+    for name, config in configs.items():
+        if name in publication.aliased:
+            config["alias"] = relations.name_relation(contract, name)
+        inherited = inherit_model_settings(project, contract, name)
+        config |= {key: value for key, value in _DEFAULTS.items() if key in inherited and key not in config}
+    return configs
 
 
 # dbt renders the Jinja under `versions` twice, so text there is escaped one `extra` time.
 def _version_entry(publication: Publication, project: Project) -> dict[str, Any]:
     contract = publication.contract
-    config = _public_config(publication) | {"contract": {"enforced": True}}
+    config = model_configs(publication, project, has_bare_name=False)[contract.model]
     own = publication.later if contract.publish == "gated" else publication.all_checks
     return {
         "v": contract.major,
         "description": escape(page(publication, project), 2),
         "config": config,
-        **_columns_and_tests(publication, own, builtin=True, extra=1),
+        **_columns_and_tests(publication, own, _list_builtin_tests(contract, own, project), extra=1),
     }
 
 
-def _gate_models(publication: Publication) -> list[dict[str, Any]]:
-    contract = publication.contract
+def _list_builtin_tests(contract: Contract, checks: list[Check], project: Project) -> set[str]:
+    """The checks that one of dbt's own tests carries out. The package's tests pin their settings for themselves."""
+    if overrides_builtin_tests(project):
+        return set()
+    return {check.name for check in checks if check.builtin and can_trust_builtin(project, contract, check.name)}
+
+
+def _gate_models(publication: Publication, project: Project) -> list[dict[str, Any]]:
+    contract, configs = publication.contract, model_configs(publication, project, has_bare_name=False)
     candidate = {
         "name": relations.name_candidate_model(contract),
         "description": candidate_page(contract),
-        "config": _view_config(publication, relations.GATE_SCHEMA, "private"),
+        "config": configs[relations.name_candidate_model(contract)],
         # The package's tests report the verdict that the gate reached. dbt's own would read upstream a second time.
-        **_columns_and_tests(publication, publication.checks, builtin=False, extra=0),
+        **_columns_and_tests(publication, publication.checks, builtin=(), extra=0),
     }
     accepted = {
         "name": relations.name_accepted_model(contract),
         "description": accepted_page(contract),
-        "config": _config(contract, "covenant_gate", relations.GATE_SCHEMA, "private"),
+        "config": configs[relations.name_accepted_model(contract)],
     }
     return [candidate, accepted]
 
 
 def _public_config(publication: Publication) -> dict[str, Any]:
     comments = FlowMap(relation=True, columns=True)
-    return _view_config(publication, publication.contract.schema_, "public") | {"persist_docs": comments}
+    config = _view_config(publication, publication.contract.schema_, "public") | {"persist_docs": comments}
+    return config | ({"event_time": escape(publication.event_time)} if publication.event_time else {})
 
 
 def _view_config(publication: Publication, schema: str, access: str) -> dict[str, Any]:
-    return {**_config(publication.contract, "view", schema, access), **publication.engine.view_config}
+    return {**_config(publication, "view", schema, access), **publication.engine.view_config}
 
 
-def _config(contract: Contract, materialized: str, schema: str, access: str) -> dict[str, Any]:
+def _config(publication: Publication, materialized: str, schema: str, access: str) -> dict[str, Any]:
+    contract = publication.contract
     meta = contract_meta(contract) | {"status": contract.status, "publish": contract.publish}
     if contract.sunset:
         meta["sunset"] = contract.sunset.isoformat()
     return {
         "materialized": materialized,
         "schema": schema,
-        "group": relations.group(contract),
+        "group": publication.group,
         "access": access,
         "tags": FlowList(relations.tags(contract)),
         "meta": escape_all(meta, 1),
     }
 
 
-def _columns_and_tests(publication: Publication, checks: list[Check], builtin: bool, extra: int) -> dict[str, Any]:
+def _columns_and_tests(
+    publication: Publication, checks: list[Check], builtin: Collection[str], extra: int
+) -> dict[str, Any]:
     contract = publication.contract
     tests: dict[str | None, list[dict[str, Any]]] = {}
     for check in checks:
         tests.setdefault(check.column.name if check.column else None, []).append(
-            _test_entry(publication, check, builtin, extra)
+            _test_entry(publication, check, check.name in builtin, extra)
         )
     columns = [_column_entry(field, publication.engine, tests.get(field.name)) for field in contract.fields]
     return ({"data_tests": tests[None]} if None in tests else {}) | {"columns": columns}
@@ -139,6 +172,10 @@ def _test_entry(publication: Publication, check: Check, builtin: bool, extra: in
         config["where"] = _UNLESS_SAMPLED
     if (alias := relations.name_failures_table(check.name, publication.engine)) != check.name:
         config["alias"] = alias
-    config["meta"] = escape_all(FlowMap(contract_meta(publication.contract) | check.facts), extra)
+    meta = contract_meta(publication.contract) | check.facts
+    if builtin and check.builtin:
+        # When it stores a test's failures, dbt warns of a meta key that is named like its config `contract`.
+        meta = {"contract_name": meta.pop("contract"), **meta}
+    config["meta"] = escape_all(FlowMap(meta), extra)
     body = {"name": check.name, "arguments": escape_all(arguments, 1 + extra), "config": config}
     return {name: {key: value for key, value in body.items() if value}}

@@ -1,6 +1,5 @@
 """A contract with its engine and its checks, split by whether they can run before it is published."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -8,6 +7,9 @@ from dbt_covenant.checks.check import Check
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.engines.engine import Engine
 from dbt_covenant.project.project import Project
+from dbt_covenant.render import relations
+from dbt_covenant.render.access import parse_ref
+from dbt_covenant.render.dependencies import list_refs
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,18 @@ class Publication:
     checks: list[Check]
     # Checks that read a relation which is itself built from this one, so they can only run afterwards.
     later: list[Check]
+    # The group of a private model that it reads, which its nodes have to join.
+    private_group: str | None = None
+    # The name in SQL of the field that holds upstream's `event_time`.
+    event_time: str | None = None
+    # The generated models that need an `alias` to keep their names.
+    aliased: frozenset[str] = frozenset()
+    # Whether dbt lets an exposure depend on it.
+    can_be_exposed: bool = True
+
+    @property
+    def group(self) -> str:
+        return self.private_group or relations.group(self.contract)
 
     @property
     def all_checks(self) -> list[Check]:
@@ -36,7 +50,7 @@ def schedule(
     checked = list(checked)
     parents: dict[str, set[str]] = {}
     if any(check.needs for _, checks in checked for check in checks):
-        parents = project.graph.ref_names()
+        parents = list_refs(project)
     for contract, _ in checked:
         if contract.from_ and contract.from_.function == "ref" and contract.publish != "in_place":
             parents.setdefault(contract.model, set()).add(contract.from_.name)
@@ -44,7 +58,7 @@ def schedule(
         first: list[Check] = []
         later: list[Check] = []
         for check in checks:
-            needed = {name for call in check.needs for name in _find_model_name(call)}
+            needed = {upstream.name for upstream in map(parse_ref, check.needs) if upstream}
             if contract.publish == "in_place":
                 first.append(check)
             elif contract.model in _with_ancestors(needed, parents):
@@ -53,10 +67,6 @@ def schedule(
                 first.append(check)
                 parents.setdefault(contract.model, set()).update(needed)
         yield Publication(contract, engine, first, later)
-
-
-def _find_model_name(call: str) -> list[str]:
-    return re.findall(r"""[(,]\s*['"]([^'"]+)['"]""", call)[-1:] if call.startswith("ref") else []
 
 
 def _with_ancestors(names: set[str], parents: dict[str, set[str]]) -> set[str]:

@@ -31,6 +31,17 @@ def bare_name(contract: Contract) -> str:
     return f"{contract.model}__current"
 
 
+def list_models(contract: Contract) -> list[str]:
+    """The names of the dbt models that may be generated for it."""
+    gate = [name_candidate_model(contract), name_accepted_model(contract)] if contract.publish == "gated" else []
+    return [] if contract.publish == "in_place" else [contract.model, bare_name(contract), *gate]
+
+
+def name_relation(contract: Contract, model: str) -> str:
+    """What one of those models is called in the warehouse."""
+    return {contract.model: contract.versioned_model, bare_name(contract): contract.model}.get(model, model)
+
+
 def has_own_page(contract: Contract) -> bool:
     """Whether it is in force without a generated model that could carry its docs."""
     return contract.status not in ("draft", "retired") and (contract.from_ is None or contract.publish == "in_place")

@@ -1,20 +1,21 @@
 """The tests of a contract that is published in place. dbt lets a model be described only once, so they are SQL."""
 
 from dbt_covenant.checks.check import Check, Template
-from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.names import relation_call
-from dbt_covenant.engines.engine import Engine
 from dbt_covenant.render import relations
 from dbt_covenant.render.jinja_text import call, expression
 from dbt_covenant.render.meta import contract_meta
+from dbt_covenant.render.publication import Publication
 
 
-def singular_test(contract: Contract, check: Check, engine: Engine) -> str:
-    alias = relations.name_failures_table(check.name, engine)
+def singular_test(publication: Publication, check: Check) -> str:
+    contract, group = publication.contract, publication.private_group
+    alias = relations.name_failures_table(check.name, publication.engine)
     config = call(
         "config",
         f"severity={expression(check.dbt_severity)}",
         *([f"alias={expression(alias)}"] if alias != check.name else []),
+        *([f"group={expression(group)}"] if group else []),
         f"tags={expression(relations.tags(contract))}",
         f"meta={expression(contract_meta(contract) | check.facts, indent='    ')}",
     )

@@ -7,15 +7,19 @@ from typing import Any
 from dbt_covenant.contract.model import Consumer, Contract
 from dbt_covenant.contract.names import relation_call, slug
 from dbt_covenant.project.project import Project
-from dbt_covenant.render import relations
 from dbt_covenant.render.docs.page import consumer_page
 from dbt_covenant.render.jinja_text import escape
 from dbt_covenant.render.meta import escape_script_end
+from dbt_covenant.render.publication import Publication
 
 
-def groups(contracts: Sequence[Contract], project: Project) -> list[dict[str, Any]]:
+def groups(planned: Sequence[Publication], project: Project) -> list[dict[str, Any]]:
     """A group for each owner of a generated model, unless the project has its own."""
-    owners = {relations.group(c): c.owner for c in reversed(contracts) if c.publish != "in_place"}
+    owners = {
+        each.group: each.contract.owner
+        for each in reversed(planned)
+        if each.contract.publish != "in_place" and not each.private_group
+    }
     return [
         {"name": name, "owner": dbt_owner(owner.team, owner.contact)}
         for name, owner in sorted(owners.items())
@@ -23,13 +27,14 @@ def groups(contracts: Sequence[Contract], project: Project) -> list[dict[str, An
     ]
 
 
-def exposures(contracts: Sequence[Contract], project: Project) -> list[dict[str, Any]]:
+def exposures(planned: Sequence[Publication], project: Project) -> list[dict[str, Any]]:
     uses: dict[str, list[tuple[Consumer, Contract]]] = {}
-    for contract in contracts:
+    for contract in (publication.contract for publication in planned):
         for consumer in contract.consumers:
             if _is_outside_dbt(consumer, project):
                 uses.setdefault(slug(consumer.name), []).append((consumer, contract))
-    return [_exposure(name, entries, project) for name, entries in sorted(uses.items())]
+    hidden = {relation_call(publication.contract) for publication in planned if not publication.can_be_exposed}
+    return [_exposure(name, entries, hidden, project) for name, entries in sorted(uses.items())]
 
 
 def _is_outside_dbt(consumer: Consumer, project: Project) -> bool:
@@ -38,7 +43,7 @@ def _is_outside_dbt(consumer: Consumer, project: Project) -> bool:
     return not consumer.sql or not all(f"{pattern.removeprefix('./')}/".startswith(inside) for pattern in consumer.sql)
 
 
-def _exposure(name: str, uses: list[tuple[Consumer, Contract]], project: Project) -> dict[str, Any]:
+def _exposure(name: str, uses: list[tuple[Consumer, Contract]], hidden: set[str], project: Project) -> dict[str, Any]:
     first = uses[0][0]
     team = next((consumer.team for consumer, _ in uses if consumer.team), first.name)
     contact = next((consumer.contact for consumer, _ in uses if consumer.contact), None)
@@ -49,7 +54,7 @@ def _exposure(name: str, uses: list[tuple[Consumer, Contract]], project: Project
         "type": "application",
         "description": escape(consumer_page(uses, project)),
         "owner": dbt_owner(team, contact),
-        "depends_on": sorted({relation_call(contract) for _, contract in uses}),
+        "depends_on": sorted({relation_call(contract) for _, contract in uses} - hidden),
     }
 
 

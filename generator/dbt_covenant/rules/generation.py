@@ -43,6 +43,22 @@ UNSUPPORTED_FEATURE = declare(
     reason="Leaving it out silently would publish a promise that nothing keeps.",
     remedy="Use the alternative that the message names, or check `dialect` in covenant.yml.",
 )
+PROJECT_CONFLICT = declare(
+    "project-conflict",
+    "error",
+    summary="The dbt project's own settings or naming macros rule out the files that a contract needs.",
+    reason="dbt would refuse to parse the project, or would build the contract under another name or not at all.",
+    remedy="Change the setting that the message names, or give the contract another `model` or `schema`.",
+    is_fixed=True,
+)
+INHERITED_SETTING = declare(
+    "inherited-setting",
+    "warning",
+    summary="A setting in dbt_project.yml reaches generated nodes, and does not do there what it does on your own.",
+    reason="dbt applies a project's settings to every node below their folder. A contract's tests ignore those that "
+    "would change a verdict, and hooks cannot be removed.",
+    remedy="Move the setting to your own folders.",
+)
 INVALID_EXPECTATION = declare(
     "invalid-expectation",
     "error",

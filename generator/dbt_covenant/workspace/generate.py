@@ -15,6 +15,7 @@ from dbt_covenant.render.files import render
 from dbt_covenant.rules.adapter import UNKNOWN_ADAPTER
 from dbt_covenant.rules.generation import (
     GENERATION,
+    INHERITED_SETTING,
     PACKAGE_OUTDATED,
     GenerationContext,
     PackageCopy,
@@ -79,7 +80,10 @@ def _plan_files(
         return result, None
     _require_output_inside(project)
     bodies, faults = render(project)
-    result.findings += faults
+    # A project may lower or silence a remark on its settings, but no fault that leaves files out.
+    remarks = [fault for fault in faults if fault.rule == INHERITED_SETTING.name]
+    result.findings += [fault for fault in faults if fault not in remarks]
+    result.findings += apply_severities(remarks, project.settings) if remarks else []
     if result.has_errors:
         return result, None
     planned = generated.plan(project.root, bodies, (project.published_dir, project.tests_dir))

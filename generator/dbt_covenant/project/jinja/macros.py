@@ -12,6 +12,7 @@ from dbt_covenant.project.dbt_yaml import entries
 from dbt_covenant.project.jinja.syntax import JINJA_COMMENT
 
 _MACRO = re.compile(r"\{%[-+]?\s*macro\s+(\w+).*?\{%[-+]?\s*endmacro\s*[-+]?%\}", re.DOTALL)
+_DEFINITION = re.compile(r"\{%[-+]?\s*(macro|test)\s+(?:[a-z]+__)?(\w+)")
 
 
 class Macro(NamedTuple):
@@ -36,6 +37,20 @@ class Macros:
                 folder = f"{self.project.packages_path}/{package.root.name}"
                 self.project.unreadable |= {f"{folder}/{path}": why for path, why in package.unreadable.items()}
         return found
+
+    @cached_property
+    def own(self) -> list[Macro]:
+        """The project's own. Asking for these reads no package."""
+        return [*_macros_of(self.project)]
+
+    @cached_property
+    def own_definitions(self) -> set[str]:
+        """What the project defines, as `macro NAME` or `test NAME`, without the prefix by which dbt dispatches."""
+        project = self.project
+        folders = (*project.macro_paths, *(f"{path}/generic" for path in project.test_paths))
+        texts = project.read_texts(project.own_files(folders, (".sql",))).values()
+        found = (pair for text in texts for pair in _DEFINITION.findall(JINJA_COMMENT.sub("", text)))
+        return {f"{kind} {name}" for kind, name in found}
 
     @cached_property
     def by_name(self) -> dict[str, list[Macro]]:

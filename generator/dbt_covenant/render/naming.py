@@ -1,0 +1,189 @@
+"""Gives generated models their names under the project's naming macros, and finds the names that dbt would refuse."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from dbt_covenant.contract.model import Contract
+from dbt_covenant.findings import Finding
+from dbt_covenant.markers import UNKNOWN_NAME
+from dbt_covenant.project.nodes import Node
+from dbt_covenant.project.project import Project
+from dbt_covenant.project.relations import RelationName
+from dbt_covenant.render import relations
+from dbt_covenant.render.inherited import inherit_model_settings, plan_node
+from dbt_covenant.render.properties import model_configs
+from dbt_covenant.render.publication import Publication
+from dbt_covenant.render.upstreams import Upstreams
+from dbt_covenant.rules.generation import PROJECT_CONFLICT
+
+_ALIAS_MACRO = "macro generate_alias_name"
+
+
+class _PlannedModel(NamedTuple):
+    contract: Contract
+    node: Node
+    # The name that it should have in the warehouse.
+    identifier: str
+
+
+def pin_aliases(publication: Publication, project: Project) -> Publication:
+    """Add an `alias` to each model that would lose its name without one, if that gets the name back."""
+    contract, aliases = publication.contract, set()
+    has_macro = _ALIAS_MACRO in project.graph.nodes.macros.own_definitions
+    if contract.publish == "in_place" or not (has_macro or project.config.get("models")):
+        return publication
+    for name in model_configs(publication, project, has_bare_name=False):
+        if "alias" in inherit_model_settings(project, contract, name):
+            aliases.add(name)
+        elif has_macro and not _keeps_name(_plan_model(publication, name, project), project):
+            pinned = _plan_model(replace(publication, aliased=frozenset({name})), name, project)
+            # An alias is also the best guess under a macro that only dbt can run.
+            if _keeps_name(pinned, project) or _list_identifiers(pinned, project) == {UNKNOWN_NAME}:
+                aliases.add(name)
+    return replace(publication, aliased=frozenset(aliases))
+
+
+def find_naming_faults(planned: Sequence[Publication], project: Project, upstreams: Upstreams) -> Iterator[Finding]:
+    oldest = {publication.contract.model: publication for publication in reversed(planned)}
+    models = [
+        _PlannedModel(
+            each.contract, plan_node(project, each.contract, name, config), relations.name_relation(each.contract, name)
+        )
+        for each in planned
+        if each.contract.publish != "in_place"
+        for name, config in model_configs(each, project, oldest[each.contract.model] is each).items()
+    ]
+    if not models or not project.is_dbt_project:
+        return
+    reported = set()
+    for finding in (*_find_refused(models, project), *_find_clashes(models, project, upstreams)):
+        if finding.contract not in reported:
+            reported.add(finding.contract)
+            yield finding
+    if _ALIAS_MACRO in project.graph.nodes.macros.own_definitions:
+        for model in models:
+            if model.contract.name not in reported and (renamed := _report_lost_name(model, project)):
+                reported.add(model.contract.name)
+                yield renamed
+
+
+def _plan_model(publication: Publication, name: str, project: Project) -> _PlannedModel:
+    config = model_configs(publication, project, has_bare_name=False)[name]
+    node = plan_node(project, publication.contract, name, config)
+    return _PlannedModel(publication.contract, node, relations.name_relation(publication.contract, name))
+
+
+def _list_identifiers(model: _PlannedModel, project: Project) -> set[str]:
+    return {relation.identifier.lower() for relation in project.graph.relations(model.node).values()}
+
+
+def _keeps_name(model: _PlannedModel, project: Project) -> bool:
+    """A macro may add to a name, as with a developer's prefix."""
+    found = _list_identifiers(model, project)
+    return all(model.identifier.lower() in name and not name.endswith("__current") for name in found)
+
+
+def _report_lost_name(model: _PlannedModel, project: Project) -> Finding | None:
+    found = sorted(name for name in _list_identifiers(model, project) if UNKNOWN_NAME not in name)
+    is_read = model.node.name in (model.contract.model, relations.bare_name(model.contract))
+    if not (found and is_read) or _keeps_name(model, project):
+        return None
+    return PROJECT_CONFLICT.finding(
+        model.contract.at(),
+        f"the project's generate_alias_name builds {model.identifier} as {' or '.join(found)}, whatever its `alias`",
+        "Make the macro return `custom_alias_name` when there is one.",
+        contract=model.contract.name,
+        severity="warning",
+    )
+
+
+def _find_refused(models: list[_PlannedModel], project: Project) -> Iterator[Finding]:
+    """The models for which a naming macro raises an error, as one does that allows only certain schemas."""
+    own = project.graph.nodes.macros.own
+    if not any(re.search(r"generate_\w+_name", each.name) and "raise_compiler_error" in each.source for each in own):
+        return
+    for model in models:
+        if (failure := project.graph.naming_failure(model.node)) and failure.is_raised:
+            yield PROJECT_CONFLICT.finding(
+                model.contract.at(),
+                f"the project's naming macro refuses {model.identifier}: {failure.reason}",
+                f"Let the macro accept it. Views go to the contract's `schema`, a gate to {relations.GATE_SCHEMA}.",
+                contract=model.contract.name,
+            )
+
+
+def _find_clashes(models: list[_PlannedModel], project: Project, upstreams: Upstreams) -> Iterator[Finding]:
+    graph = project.graph
+    own = _list_rivals(models, project, upstreams)
+    if not own and _ALIAS_MACRO not in graph.nodes.macros.own_definitions:
+        return
+    taken: dict[tuple[str, RelationName], str] = {}
+    for node in own:
+        holder = f"the source {node.source_name}.{node.name}" if node.kind == "source" else node.path
+        taken |= dict.fromkeys(_list_places(node, project), holder)
+    for model in models:
+        for place in _list_places(model.node, project):
+            if place in taken:
+                target, relation = place
+                yield PROJECT_CONFLICT.finding(
+                    model.contract.at(),
+                    f"{model.identifier} would be built as {relation.schema}.{relation.identifier} on the target "
+                    f"{target}, and so is {taken[place]}",
+                    "Give the contract another `model` or `schema`, or make the project's generate_alias_name and "
+                    "generate_schema_name keep the custom names that they are given.",
+                    contract=model.contract.name,
+                )
+            taken.setdefault(place, model.identifier)
+
+
+def _list_places(node: Node, project: Project) -> list[tuple[str, RelationName]]:
+    """Where it is built. A wildcard in a schema is the target's own, and so the same for all its nodes."""
+    return [
+        (target, RelationName(*map(str.lower, relation)))
+        for target, relation in project.graph.relations(node).items()
+        if UNKNOWN_NAME not in relation.identifier
+        and (relation.schema != UNKNOWN_NAME or not project.graph.naming_failure(node))
+    ]
+
+
+def _list_rivals(models: list[_PlannedModel], project: Project, upstreams: Upstreams) -> list[Node]:
+    """The user's nodes that may have a generated model's name. Naming every node would render every model."""
+    nodes, wanted = project.graph.nodes, {model.identifier.lower() for model in models}
+    has_macro = _ALIAS_MACRO in nodes.macros.own_definitions
+    aliased = {
+        str(entry["name"])
+        for section in ("models", "seeds", "snapshots")
+        for _, entry in nodes.yaml.entries(section, "name", "alias")
+        if not wanted.isdisjoint(_find_aliases(repr(entry)))
+    }
+    in_project = not wanted.isdisjoint(_find_aliases(repr(project.config)))
+
+    def is_rival(node: Node) -> bool:
+        if (
+            in_project
+            or node.name in aliased
+            or (has_macro and any(map(wanted.__contains__, _list_endings(node.name))))
+        ):
+            return True
+        query = nodes.query(node)
+        return query is not None and "alias" in query.source and not wanted.isdisjoint(_find_aliases(query.source))
+
+    rivals = [node for node in (*nodes.models, *nodes.seeds, *nodes.snapshots) if is_rival(node)]
+    # dbt would not object to a view that replaces the very table that it reads.
+    for upstream in dict.fromkeys(model.contract.from_ for model in models):
+        source = upstreams.find_node(upstream) if upstream and upstream.function == "source" else None
+        if source and str(source.definition[-1].get("identifier") or source.name).lower() in wanted:
+            rivals.append(source)
+    return rivals
+
+
+def _find_aliases(text: str) -> list[str]:
+    return re.findall(r"""alias['"]?\s*[=:]\s*['"](\w+)""", text.lower())
+
+
+def _list_endings(name: str) -> Iterator[str]:
+    """What is left of a name under a macro that strips a prefix such as `marts__`."""
+    words = name.lower().split("_")
+    return ("_".join(words[start:]) for start in range(len(words)))
