@@ -39,6 +39,26 @@ SCHEMA = """
           - {name: twin, data_tests: [{unique: {config: {severity: warn}}}, {not_null: {config: {where: grade = 0}}}]}
           - {name: grade, data_tests: [{accepted_values: {arguments: {values: [0, 1, 2], quote: false}}}]}
 """
+LENIENT = """
+    models:
+      - name: lenient
+        columns:
+          - {name: row_id, data_tests: [{unique: {config: {severity: warn}}}]}
+          - {name: plan, data_tests: [{accepted_values: {name: soft_plan, arguments: {values: [a, b, c]}}}]}
+          - name: mixed
+            data_tests: [not_null, {accepted_values: {arguments: {values: [a, b]}, config: {error_if: ">9"}}}]
+          - {name: part, data_tests: [{not_null: {config: {where: row_id > 5}}}]}
+          - {name: most, data_tests: [{not_null: {config: {error_if: ">9", warn_if: ">5"}}}]}
+          - {name: both_ways, data_tests: [{not_null: {name: soft, config: {severity: warn}}}, not_null]}
+      - name: dim
+        latest_version: 1
+        versions: [{v: 1}, {v: 2, columns: [{name: added, data_tests: [not_null]}]}]
+    snapshots:
+      - name: history
+        relation: ref('lenient')
+        config:
+          {unique_key: row_id, strategy: check, check_cols: all, snapshot_meta_column_names: {dbt_valid_from: since}}
+"""
 COLUMNS = [
     {"name": "tier", "config": {"meta": {"contains_pii": True}}},
     {
@@ -65,8 +85,26 @@ def shop(tmp_path_factory):
     shop.write("consumers/finance/big.sql", "select order_id from raw.orders where size = 'xl'")
     shop.write("consumers/stock.sql", "select level from raw.stock where (")
     shop.query("create view depots as from raw.depots")
+    shop.write("models/lenient.yml", LENIENT)
+    columns = ", ".join(f"['a', 'b'][1 + i % 2] as \"{name}\"" for name in ("plan", "mixed", "both_ways"))
+    shop.write("models/lenient.sql", f"select i as row_id, {columns}, 1 as part, 1 as most from range(99) as t (i)")
+    shop.write("models/dim_v1.sql", "select 1 as id")
+    shop.write("models/dim_v2.sql", "select 1 as id, 2 as added")
+    settings = {"data_tests": {"shop": {"soft_plan": {"+severity": "warn"}}}}
+    shop.write("dbt_project.yml", yaml.safe_load(shop.read("dbt_project.yml")) | settings)
+    shop.dbt("build", "--select", "lenient", "history", "dim").ok()
     shop.inferred = shop.contracts(
-        "infer", "raw.orders", "stock", "source('raw', 'kinds')", "feed", "depots", *FLAGS
+        "infer",
+        "raw.orders",
+        "stock",
+        "source('raw', 'kinds')",
+        "feed",
+        "depots",
+        "lenient",
+        "history",
+        "dim",
+        "dim.v2",
+        *FLAGS,
     ).ok()
     return shop
 
@@ -85,7 +123,7 @@ def test_the_drafts_lint_and_build_green(shop):
     built = shop.dbt("build", vars=CLOCK).ok()
     assert {row["outcome"] for row in built.verdicts.values()} == {"passed"}
     rules = {row["rule"] for row in built.verdicts.values()}
-    assert rules == {"types", "required", "enum", "grain", "references", "volume", "freshness"}
+    assert rules == {"types", "required", "enum", "grain", "unique", "references", "volume", "freshness"}
 
 
 @pytest.mark.dbt
@@ -124,6 +162,35 @@ def test_what_dbt_says_is_taken_over_if_the_data_agrees(shop):
     assert "# No unique: dbt tests for it, but it has 3 repeats." in text
     assert drafted(shop, "orders")[2]["depot_id"]["references"] == "depots.depot_id"
     assert drafted(shop, "feed")[1]["freshness"] == {"field": "synced_at", "max_age": "6h"}
+
+
+@pytest.mark.dbt
+def test_a_draft_is_no_stricter_than_dbts_tests(shop):
+    text, contract, fields = drafted(shop, "lenient")
+    assert fields == {
+        "row_id": {"type": "bigint", "required": True, "unique": True, "severity": "warning"},
+        "plan": {"type": "string", "required": True, "enum": ["a", "b", "c"], "severity": "warning"},
+        "mixed": {"type": "string", "required": True},
+        "both_ways": {"type": "string", "required": True, "enum": ["a", "b"]},
+        "part": {"type": "int"},
+        "most": {"type": "int"},
+    }
+    assert "grain" not in contract
+    assert "# No grain: dbt's unique test only warns." in text
+    assert "# No required: dbt tests not_null only where row_id > 5." in text
+
+
+@pytest.mark.dbt
+def test_a_snapshot_has_a_row_for_each_change(shop):
+    assert drafted(shop, "history")[1]["grain"] == ["row_id", "since"]
+
+
+@pytest.mark.dbt
+def test_a_version_is_drafted_from_its_own_table_and_tests(shop):
+    _, contract, fields = drafted(shop, "dim_v2")
+    assert (contract["from"], fields["added"]) == ("ref('dim', v=2)", {"type": "int", "required": True})
+    _, contract, fields = drafted(shop, "dim")
+    assert (contract["from"], [*fields]) == ("ref('dim')", ["id"])
 
 
 @pytest.mark.dbt
@@ -174,6 +241,9 @@ def test_only_the_fields_that_are_read_can_be_printed(shop):
     [
         (["models/depots.sql"], "contracts/depots.yml is already there"),
         (["stock", "--name", "other"], "contracts/stock.yml is already there"),
+        (["ref('dim', v=2)"], "contracts/dim_v2.yml is already there"),
+        (["models/dim_v2.sql", "--name", "other"], "contracts/dim_v2.yml is already there"),
+        (["dim.v3"], "Did you mean `dim.v"),
         (["depost"], "Did you mean `depots`?"),
         (["revenue", "--name", "a b"], "--name is for one dataset"),
     ],

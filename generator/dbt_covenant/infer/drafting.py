@@ -13,6 +13,7 @@ from dbt_covenant.findings import CannotCheck
 from dbt_covenant.infer.arrivals import propose_arrivals
 from dbt_covenant.infer.draft import ENOUGH_ROWS, ContractDraft, DraftField
 from dbt_covenant.infer.fields import propose_fields
+from dbt_covenant.infer.leniency import keep_leniency
 from dbt_covenant.infer.profile import Profile, find_upstreams
 from dbt_covenant.infer.readers import propose_consumers
 from dbt_covenant.infer.subjects import DraftSubject
@@ -52,6 +53,7 @@ def start_draft(
         draft.propose("kind", "event", "once dbt has these rows, replace this line with `from: source(...)`")
     _propose_names_and_types(project, draft)
     propose_fields(draft)
+    keep_leniency(draft)
     if subject.upstream:
         propose_arrivals(draft, today)
     return draft
@@ -107,7 +109,7 @@ def _propose_references(draft: ContractDraft, targets: Sequence[Contract]) -> No
     for field in draft.fields:
         test = draft.profile.find_test(field.column, "relationships")
         # Profiling does not check references, so one is proposed only where a dbt test already enforces it.
-        if not test or test.severity.lower() != "error":
+        if not test or not test.blocks:
             continue
         for target in (each for each in targets if each.from_ in find_upstreams(test.arguments.get("to"))):
             if key := target.field(str(test.arguments.get("field"))):

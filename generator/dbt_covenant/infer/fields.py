@@ -4,6 +4,7 @@ import re
 
 from dbt_covenant.contract.types import INTEGERS
 from dbt_covenant.infer.draft import ENOUGH_ROWS, ContractDraft, DraftField
+from dbt_covenant.infer.leniency import explain_lenient_key
 from dbt_covenant.rules.lint import personal, units
 from dbt_covenant.wording import format_count
 
@@ -116,16 +117,23 @@ def _propose_keys(draft: ContractDraft) -> None:
     profile, rows = draft.profile, draft.profile.rows
     unique = [field for field in draft.fields if field.column.distinct == field.column.filled]
     tested = [field for field in unique if profile.find_test(field.column, "unique")]
-    named = [field for field in unique if field.column.is_key and rows >= ENOUGH_ROWS]
-    single = next((field for field in (*tested, *named) if field.column.filled == rows), None)
+    # Until a row changes, a snapshot shows no repeats in columns that will have them.
+    is_telling = rows >= ENOUGH_ROWS and not profile.is_snapshot
+    named = [field for field in unique if field.column.is_key and is_telling]
+    whole = [field for field in (*tested, *named) if field.column.filled == rows]
+    single = next((field for field in whole if not explain_lenient_key(profile, [field])), None)
     several = [draft.find_field(name) for name in profile.key.names] if profile.key else [None]
     grain = [field for field in several if field] if all(several) else []
+    lenient = explain_lenient_key(profile, grain or whole[:1])
     seen = f"no repeat in {format_count(rows, 'row')}"
-    if grain and profile.key and profile.key.is_declared and single not in tested:
-        draft.propose("grain", [field.name for field in grain], f"declared in dbt; {seen}")
+    if grain and not lenient and profile.key and profile.key.is_declared and single not in tested:
+        origin = "a snapshot has a row for each change" if profile.is_snapshot else "declared in dbt"
+        draft.propose("grain", [field.name for field in grain], f"{origin}; {seen}")
     elif single:
         draft.propose("grain", [single.name], f"a dbt test; {seen}" if single in tested else seen)
-    elif grain and rows >= ENOUGH_ROWS:
+    elif lenient:
+        draft.hold_back("grain", lenient)
+    elif grain and is_telling:
         draft.propose("grain", [field.name for field in grain], seen)
     else:
         draft.hold_back("grain", "no likely key is unique" if rows >= ENOUGH_ROWS else "too few rows to tell")

@@ -2,13 +2,18 @@
 
 import datetime as dt
 import re
-from typing import Any
+from typing import Any, get_args
 
 import pydantic
 
 from dbt_covenant.contract.model import Upstream
+from dbt_covenant.project.data_tests import Strictness, judge_strictness
 
 KEY_NAME = r"(?i:(^|[_ ])(id|key|uuid|guid|pk|sk|sku|code|number|no))$|[a-z](Id|ID|UniqueKey)$"
+_CALL = re.compile(
+    r"""\b(ref|source)\s*\(\s*['"]([^'"]+)['"](?:\s*,\s*['"]([^'"]+)['"])?"""
+    r"""(?:\s*,\s*v(?:ersion)?\s*=\s*['"]?([\w.-]+))?"""
+)
 
 
 class ColumnProfile(pydantic.BaseModel):
@@ -44,6 +49,22 @@ class DbtTest(pydantic.BaseModel):
     name: str
     arguments: dict[str, Any]
     severity: str
+    # The rest of its config that decides when it fails.
+    settings: dict[str, Any] = {}
+
+    @property
+    def strictness(self) -> Strictness:
+        return judge_strictness({**self.settings, "severity": self.severity})
+
+    @property
+    def blocks(self) -> bool:
+        return self.strictness == "blocks"
+
+    @property
+    def columns(self) -> set[str]:
+        """The names of the columns that it tests, in lower case."""
+        names = self.arguments.get("combination_of_columns") or self.arguments.get("column_name")
+        return {str(name).strip('"`').lower() for name in (names if isinstance(names, list) else [names])}
 
 
 class UniqueKey(pydantic.BaseModel):
@@ -64,6 +85,7 @@ class Profile(pydantic.BaseModel):
     rows: int
     columns: list[ColumnProfile]
     key: UniqueKey | None = None
+    is_snapshot: bool = False
     description: str = ""
     owner: str | None = None
     # By column name in lower case.
@@ -75,12 +97,9 @@ class Profile(pydantic.BaseModel):
         return self.notes.get(column.name.lower(), ColumnDocs())
 
     def find_test(self, column: ColumnProfile, name: str) -> DbtTest | None:
-        own = (
-            each
-            for each in self.tests
-            if str(each.arguments.get("column_name")).strip('"`').lower() == column.name.lower()
-        )
-        return next((each for each in own if each.name == name), None)
+        """The strictest test of one kind on a column."""
+        own = (each for each in self.tests if each.name == name and each.columns == {column.name.lower()})
+        return min(own, key=lambda test: get_args(Strictness).index(test.strictness), default=None)
 
 
 def profile_arguments(today: dt.date) -> dict[str, str]:
@@ -89,7 +108,7 @@ def profile_arguments(today: dt.date) -> dict[str, str]:
 
 def find_upstreams(text: object) -> list[Upstream]:
     """The `ref` and `source` calls in a test's argument."""
-    calls = re.findall(r"""\b(ref|source)\s*\(\s*['"]([^'"]+)['"](?:\s*,\s*['"]([^'"]+)['"])?""", str(text))
     return [
-        Upstream(kind, (first, second) if kind == "source" else (second or first,)) for kind, first, second in calls
+        Upstream(kind, (first, second) if kind == "source" else (second or first,), version or None)
+        for kind, first, second, version in _CALL.findall(str(text))
     ]

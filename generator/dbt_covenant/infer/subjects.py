@@ -22,15 +22,14 @@ class DraftSubject(NamedTuple):
         return self.origin if isinstance(self.origin, Upstream) else None
 
 
+def write_selector(upstream: Upstream) -> str:
+    """Its name as dbt's `--select` takes it: `orders`, `orders.v2` or `shop.payments`."""
+    return ".".join(upstream.arguments) + ("" if upstream.version is None else f".v{upstream.version}")
+
+
 def find_subject(project: Project, written: str) -> DraftSubject:
-    known: dict[str, Upstream] = {}
-    if project.is_dbt_project:
-        known = {
-            f"{source}.{table}": Upstream("source", (source, table))
-            for source, table in sorted(project.graph.nodes.source_names)
-        }
-        known |= {name: Upstream("ref", (name,)) for name in project.graph.nodes.files}
-    word = ".".join(calls[0].arguments) if (calls := find_upstreams(written)) else written.removeprefix("source:")
+    known = _list_upstreams(project) if project.is_dbt_project else {}
+    word = write_selector(calls[0]) if (calls := find_upstreams(written)) else written.removeprefix("source:")
     by_file = {(project.root / path).resolve(): name for name, path in project.graph.nodes.files.items()}
     word = word if word in known else by_file.get(Path(written).resolve(), word)
     found = [known[word]] if word in known else [each for key, each in known.items() if key.lower() == word.lower()]
@@ -38,15 +37,32 @@ def find_subject(project: Project, written: str) -> DraftSubject:
         return DraftSubject(_make_identifier(slug(Path(written).name.partition(".")[0])), Path(written))
     found = found or [each for each in known.values() if each.name.lower() == word.lower()]
     if len(found) > 1:
-        raise CannotCheck(f"`{written}` could be {' or '.join('.'.join(each.arguments) for each in found)}. Name one.")
+        raise CannotCheck(f"`{written}` could be {' or '.join(map(write_selector, found))}. Name one.")
     if not found:
-        otherwise = "Name a model, a source as `source.table`, or a data file."
+        otherwise = "Name a model, a version as `model.v2`, a source as `source.table`, or a data file."
         if not project.is_dbt_project:
             otherwise = f"Models need a dbt project, and there is no dbt_project.yml in {project.root}."
         raise CannotCheck(f"there is no model, source or file `{written}`. {did_you_mean(word, known, otherwise)}")
     [upstream] = found
-    is_shared = sum(each.name.lower() == upstream.name.lower() for each in known.values()) > 1
+    if upstream.version is not None:
+        return DraftSubject(_make_identifier(write_selector(upstream)), upstream)
+    is_shared = len({each.arguments for each in known.values() if each.name.lower() == upstream.name.lower()}) > 1
     return DraftSubject(_make_identifier("_".join(upstream.arguments) if is_shared else upstream.name), upstream)
+
+
+def _list_upstreams(project: Project) -> dict[str, Upstream]:
+    """All that can be drafted from, by each name that a user may give it."""
+    nodes = project.graph.nodes
+    known = {f"{source}.{table}": Upstream("source", (source, table)) for source, table in sorted(nodes.source_names)}
+    known |= {name: Upstream("ref", (name,)) for name in nodes.files}
+    for node in nodes.models:
+        if node.version is not None:
+            version = Upstream("ref", (node.name,), node.version)
+            known[write_selector(version)] = version
+            # dbt does not know a version by the name of its file, but a user may.
+            if (stem := Path(node.path).stem) != node.name:
+                known[stem] = version
+    return known
 
 
 def _make_identifier(text: str) -> str:

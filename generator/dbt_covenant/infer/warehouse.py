@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dbt_covenant.contract.model import Upstream
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.infer.profile import Profile, find_upstreams, profile_arguments
+from dbt_covenant.infer.subjects import write_selector
 from dbt_covenant.project import vendor
 from dbt_covenant.project.dbt import run_dbt
 from dbt_covenant.project.project import Project
@@ -35,7 +36,10 @@ def install_packages(project: Project, options: Sequence[str]) -> None:
 def profile_tables(
     project: Project, upstreams: Sequence[Upstream], today: dt.date, options: Sequence[str]
 ) -> list[Profile]:
-    asked = {"names": [upstream.arguments for upstream in upstreams], **profile_arguments(today)}
+    asked: dict[str, object] = {"names": [upstream.arguments for upstream in upstreams], **profile_arguments(today)}
+    # Left out when it is not needed, because an older copy of the package does not take it.
+    if any(upstream.version for upstream in upstreams):
+        asked["versions"] = [upstream.version for upstream in upstreams]
     output = run_operation(project.root, "profile", asked, options, "profile the data")
     # Spark draws its progress bar on the same line.
     if not (printed := output.partition(_MARK)[2]):
@@ -43,9 +47,13 @@ def profile_tables(
     profiles = []
     for upstream, answer in zip(upstreams, json.JSONDecoder().raw_decode(printed)[0], strict=True):
         if "lacks" in answer:
-            raise CannotCheck(_WHY_MISSING[answer["lacks"]].format(".".join(upstream.arguments)))
+            raise CannotCheck(_WHY_MISSING[answer["lacks"]].format(write_selector(upstream)))
         profile = Profile.model_validate(answer)
         # dbt attaches a relationships test between two sources to both, so only its `model` tells whose it is.
-        profile.tests = [test for test in profile.tests if upstream in find_upstreams(test.arguments.get("model"))]
+        profile.tests = [
+            test
+            for test in profile.tests
+            if any(each.arguments == upstream.arguments for each in find_upstreams(test.arguments.get("model")))
+        ]
         profiles.append(profile)
     return profiles

@@ -34,7 +34,7 @@ def command(
 ) -> CommandResult:
     """Draft an `observed` contract for each NAME, from its data, its dbt tests and the SQL that reads it.
 
-    NAME is a dbt model, a source such as `shop.orders`, or a CSV, JSON or Parquet file.
+    NAME is a dbt model, a version such as `orders.v2`, a source such as `shop.orders`, or a CSV, JSON or Parquet file.
     """
     result = infer_contracts(
         workspace,
