@@ -5,8 +5,8 @@ import re
 # Control characters, and the Unicode marks that end a line or turn its direction.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # `@` and `#` would notify a person or link an issue.
-_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;", "#": "\\#&#8203;", "\n": "<br>"}
-_SPECIAL = re.compile(r"[\\`*_\[\]|~$&<>@#\n]")
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;", "#": "\\#&#8203;"}
+_SPECIAL = re.compile(r"[\\`*_\[\]|~$&<>@#]")
 
 
 def format_count(number: int, noun: str, plural: str = "") -> str:
@@ -18,5 +18,11 @@ def escape_controls(text: str) -> str:
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def escape_line(text: str) -> str:
+    """Text that cannot steer a terminal, nor start a line of its own."""
+    return escape_controls(text).replace("\n", "\\n")
+
+
 def escape_markdown(text: str) -> str:
-    return _SPECIAL.sub(lambda match: _ENTITIES.get(match[0], f"\\{match[0]}"), escape_controls(text))
+    """Text that shows as it is, on one line."""
+    return _SPECIAL.sub(lambda match: _ENTITIES.get(match[0], f"\\{match[0]}"), escape_line(text))

@@ -67,7 +67,9 @@
             'contract', 'contract_version', 'owner', 'contact', 'check', 'rule', 'field', 'severity', 'outcome',
             'seen', 'promised', 'day', 'value', 'low', 'high',
         ) %}
-            {% do row.append(nothing if verdict.get(key) is none else covenant.literal(verdict[key] | string | replace('\x00', '?'), escapes)) %}
+            {% set written = nothing if verdict.get(key) is none else covenant.literal(verdict[key] | string | replace('\x00', '?'), escapes) %}
+            {# The statement stays in the manifest, where the end tag of a script would break static docs if left whole. #}
+            {% do row.append(modules.re.sub('(?i)<(?=/script|!--)', "<' || '", written) if '<' in written else written) %}
         {% endfor %}
         {% do rows.append(row) %}
     {% endfor %}

@@ -13,7 +13,7 @@
     {% for reason, unchecked in promises | selectattr('outcome', 'equalto', 'not_checked') | groupby('seen') %}
         {% set names = unchecked | map(attribute='check') | list %}
         {% set more = ' and ' ~ (names | length - 10) ~ ' more' if names | length > 10 else '' %}
-        {% do lines.append('  not checked: ' ~ names[:10] | join(', ') ~ more ~ ' (' ~ reason ~ ')') %}
+        {% do lines.append('  not checked: ' ~ names[:10] | join(', ') ~ more ~ ' (' ~ covenant.on_one_line(reason) ~ ')') %}
     {% endfor %}
     {% for verdict in verdicts if verdict.outcome not in ('passed', 'not_checked') %}
         {% do lines.append('\n' ~ covenant.explain_verdict(verdict)) %}
@@ -39,7 +39,7 @@
 {% macro explain_verdict(verdict) %}
     {% set subject = verdict.contract ~ ' ' ~ verdict.contract_version %}
     {% if verdict.rule == 'gate' %}
-        {{ return('REFUSED ' ~ subject ~ ': ' ~ verdict.seen) }}
+        {{ return('REFUSED ' ~ subject ~ ': ' ~ covenant.on_one_line(verdict.seen)) }}
     {% endif %}
     {% set heading = {'failed': 'BROKEN', 'warned': 'WARNING', 'accepted': 'ACCEPTED', 'error': 'NOT RUN'}[verdict.outcome] %}
     {% set lines = [
@@ -54,7 +54,11 @@
     {% elif verdict.outcome == 'failed' and verdict.rule == 'types' %}
         {% do lines.append('  next:      restore the column upstream, or convert it on purpose with an expression in `from`') %}
     {% endif %}
-    {{ return(lines | join('\n')) }}
+    {% set shown = [] %}
+    {% for line in lines %}
+        {% do shown.append(covenant.on_one_line(line)) %}
+    {% endfor %}
+    {{ return(shown | join('\n')) }}
 {% endmacro %}
 
 
@@ -74,5 +78,11 @@
     {% if value is none %}
         {{ return('NULL') }}
     {% endif %}
-    {{ return("'" ~ modules.re.sub('[\\x00-\\x1f\\x7f-\\x9f]', '?', value | string) | truncate(80, true) ~ "'") }}
+    {{ return("'" ~ covenant.on_one_line(value) | truncate(80, true) ~ "'") }}
+{% endmacro %}
+
+
+{# Text without the characters that end a line, steer a terminal or turn the direction of writing. #}
+{% macro on_one_line(text) %}
+    {{ return(modules.re.sub('[\\x00-\\x1f\\x7f-\\x9f\\u2028-\\u202e\\u2066-\\u2069]', '?', text | string)) }}
 {% endmacro %}

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import click
 
-from dbt_covenant.wording import escape_controls
+from dbt_covenant.wording import escape_line
 
 _SECONDS_BETWEEN = 10
 
@@ -20,7 +20,7 @@ def show_progress(doing: str) -> Iterator[None]:
         while not done.wait(_SECONDS_BETWEEN):
             click.echo(f"  still at it after {time.monotonic() - start:.0f} s", err=True)
 
-    click.echo(f"{escape_controls(doing)}...", err=True)
+    click.echo(f"{escape_line(doing)}...", err=True)
     threading.Thread(target=remind, daemon=True).start()
     try:
         yield

@@ -9,6 +9,7 @@ import pydantic
 from dbt_covenant.contract.odcs_origin import OdcsOrigin
 from dbt_covenant.contract.types import DataType
 from dbt_covenant.findings import Place, Severity, Value
+from dbt_covenant.wording import escape_line
 
 Publish = Literal["view", "gated", "in_place"]
 Status = Literal["draft", "candidate", "active", "observed", "deprecated", "retired"]
@@ -93,7 +94,7 @@ class Owner(Part):
     runbook: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.team} ({self.contact})" if self.contact else self.team
+        return escape_line(f"{self.team} ({self.contact})" if self.contact else self.team)
 
 
 class Deprecation(Part):

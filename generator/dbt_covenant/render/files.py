@@ -22,6 +22,7 @@ from dbt_covenant.render.pages import catalog_file, page_files
 from dbt_covenant.render.properties import properties
 from dbt_covenant.render.publication import Publication, schedule
 from dbt_covenant.render.singular import singular_test
+from dbt_covenant.render.static_docs import escape_check
 from dbt_covenant.render.unpinned import find_setting_faults
 from dbt_covenant.render.upstreams import Upstreams
 from dbt_covenant.render.yaml_text import dump
@@ -86,7 +87,8 @@ def publications(project: Project) -> tuple[list[Publication], list[Finding]]:
         expected = list(expectations(contract, project))
         findings += [item for item in expected if isinstance(item, Finding)]
         usable = [item for item in expected if isinstance(item, Check)]
-        checked.append((contract, build_checks(contract, engine, current, project.settings.prohibited, usable)))
+        checks = build_checks(contract, engine, current, project.settings.prohibited, usable)
+        checked.append((contract, [escape_check(check, engine) for check in checks]))
     planned = list(schedule(checked, project, engine))
     return planned, [*findings, *_report_late_checks(planned)]
 

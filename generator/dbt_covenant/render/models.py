@@ -12,6 +12,7 @@ from dbt_covenant.engines.engine import Engine
 from dbt_covenant.render import relations
 from dbt_covenant.render.jinja_text import escape, expression
 from dbt_covenant.render.publication import Publication
+from dbt_covenant.render.static_docs import escape_sql
 
 _COMMENTS = "plain_comments()"
 # The hook takes back every privilege. The config is for a zero-copy `dbt clone`, which runs no hooks.
@@ -78,7 +79,7 @@ def _select_field(field: Field, engine: Engine) -> str:
     sql = _cast(sql, field, engine)
     if field.default is not None:
         sql = _cast(f"coalesce({sql}, {engine.literal(field.default, field.type)})", field, engine)
-    return f"{sql} as {engine.identifier(field.name)}"
+    return f"{escape_sql(sql, engine)} as {engine.identifier(field.name)}"
 
 
 def _gate_entry(check: Check) -> dict[str, Any]:

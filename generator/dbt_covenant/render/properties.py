@@ -15,6 +15,7 @@ from dbt_covenant.render.inherited import can_trust_builtin, inherit_model_setti
 from dbt_covenant.render.jinja_text import escape, escape_all
 from dbt_covenant.render.meta import contract_meta
 from dbt_covenant.render.publication import Publication
+from dbt_covenant.render.static_docs import escape_script_end
 from dbt_covenant.render.yaml_text import FlowList, FlowMap, dump, in_flow_style
 
 # On sampled data a missing parent proves nothing. dbt's `relationships` test cannot be skipped, so this filter gives it
@@ -146,13 +147,13 @@ def _describe_column(field: Field, engine: Engine) -> dict[str, Any]:
 def _column_entry(field: Field, engine: Engine, tests: list[dict[str, Any]] | None) -> dict[str, Any]:
     upstream = upstream_column(field)
     meta = {
-        "unit": field.unit,
+        "unit": field.unit and escape_script_end(field.unit),
         "timezone": field.timezone,
         "classification": field.classification,
         "sunset": field.deprecated and field.deprecated.sunset.isoformat(),
         # The type guard reads these two.
         "upstream_column": None if upstream == field.name else upstream,
-        "expression": field.from_ if upstream is None else None,
+        "expression": escape_script_end(field.from_ or "") if upstream is None else None,
     }
     meta = {key: value for key, value in meta.items() if value}
     column: dict[str, Any] = {

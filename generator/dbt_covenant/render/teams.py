@@ -9,8 +9,8 @@ from dbt_covenant.contract.names import relation_call, slug
 from dbt_covenant.project.project import Project
 from dbt_covenant.render.docs.page import consumer_page
 from dbt_covenant.render.jinja_text import escape
-from dbt_covenant.render.meta import escape_script_end
 from dbt_covenant.render.publication import Publication
+from dbt_covenant.render.static_docs import escape_script_end
 
 
 def groups(planned: Sequence[Publication], project: Project) -> list[dict[str, Any]]:

@@ -13,6 +13,7 @@ from dbt_covenant.rules.lint.prohibited import PROHIBITED_FIELD
 from dbt_covenant.validate.documents import Documents
 from dbt_covenant.validate.notation import NULL_WORDS, Notation
 from dbt_covenant.validate.verdicts import BatchFile, Judgement, Offence, Verdict
+from dbt_covenant.wording import escape_line
 
 # The key behind each rule on a field that is not a constraint's.
 _KEYS = {"types": "type", "parity": "deprecated"}
@@ -84,7 +85,9 @@ def _describe_failure(contract: Contract, verdict: Verdict, parts: list[BatchFil
     field, at = contract.field(verdict.field_name or ""), _locate_promise(contract, verdict)
     if verdict.promise:
         rule, seen = rules.BROKEN_PROMISE, verdict.seen or rows
-        heading = f"{contract.name} {contract.version}, rule {verdict.rule}: {verdict.promise.check.promised}"
+        heading = (
+            f"{contract.name} {contract.version}, rule {verdict.rule}: {escape_line(verdict.promise.check.promised)}"
+        )
         heading += f"\nseen: {seen}"
         if len(verdict.first) < verdict.count and verdict.commonest:
             heading += ": " + ", ".join(f"{_value(value)} ({count:,})" for value, count in verdict.commonest)
@@ -105,7 +108,7 @@ def _describe_failure(contract: Contract, verdict: Verdict, parts: list[BatchFil
         markers = [value for each in verdict.first for value in each.values if str(value).lower() in NULL_WORDS]
         if markers and not isinstance(parts[0].table, Documents):
             help = f"If {markers[0]} stands for NULL, pass `--null '{markers[0]}'`."
-    lines = [heading, *(_describe_offence(verdict, each, len(parts) > 1) for each in verdict.first)]
+    lines = [heading, *(escape_line(_describe_offence(verdict, each, len(parts) > 1)) for each in verdict.first)]
     if verdict.count > len(verdict.first):
         lines.append(f"and {verdict.count - len(verdict.first):,} more")
     values = [value for value, _ in verdict.commonest] or [
@@ -114,7 +117,7 @@ def _describe_failure(contract: Contract, verdict: Verdict, parts: list[BatchFil
     return rule.finding(
         Place(first.file, first.line or 1),
         "\n".join(lines),
-        help,
+        escape_line(help),
         severity=verdict.severity,
         contract=contract.name,
         field=verdict.field_name,

@@ -8,7 +8,7 @@ from dbt_covenant.project.base import UNSHALLOW, Base, NoBase, find_base
 from dbt_covenant.rules.change import run_change_rules
 from dbt_covenant.rules.change.names import list_unchecked
 from dbt_covenant.rules.change.wording import describe_change
-from dbt_covenant.wording import format_count
+from dbt_covenant.wording import escape_line, format_count
 from dbt_covenant.workspace.announcement import describe_versions, write_announcement
 from dbt_covenant.workspace.result import CommandResult
 from dbt_covenant.workspace.workspace import Workspace, report_unreadable_contracts
@@ -68,5 +68,7 @@ def judge_changes(workspace: Workspace, base: Base) -> CommandResult:
     summary = f"Compared {format_count(len(review.pairs), 'contract')} with {base.name} ({base.commit[:7]})"
     summary += f": {format_count(len(changes), 'change')}."
     data: dict[str, object] = {"changes": changes, "base": {"ref": base.name, "commit": base.commit}}
-    result = CommandResult(findings, [summary], notes, figure="\n".join(lines), markdown=markdown, data=data)
+    result = CommandResult(
+        findings, [summary], notes, figure="\n".join(map(escape_line, lines)), markdown=markdown, data=data
+    )
     return report_unreadable_contracts(base.working) + result

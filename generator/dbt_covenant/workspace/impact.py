@@ -12,7 +12,7 @@ from dbt_covenant.findings import CannotCheck
 from dbt_covenant.project.exposures import exposures
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.queries import Query
-from dbt_covenant.wording import format_count
+from dbt_covenant.wording import escape_line, format_count
 from dbt_covenant.workspace.result import CommandResult
 from dbt_covenant.workspace.workspace import Workspace, report_unreadable_contracts, require_contracts_dir
 
@@ -146,7 +146,7 @@ def _draw_tree(root: _TreeNode) -> Iterator[str]:
     stack = [(root, "", "")]
     while stack:
         node, own, below = stack.pop()
-        yield own + node.label
+        yield own + escape_line(node.label)
         below = below[-_MAX_INDENT:]
         for child in reversed(node.children):
             is_last = child is node.children[-1]

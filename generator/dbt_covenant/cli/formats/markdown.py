@@ -2,7 +2,7 @@
 
 import re
 
-from dbt_covenant.wording import escape_controls, escape_markdown
+from dbt_covenant.wording import escape_controls, escape_line, escape_markdown
 from dbt_covenant.workspace.result import CommandResult
 from dbt_covenant.workspace.workspace import Workspace
 
@@ -12,8 +12,8 @@ def format_markdown(result: CommandResult, workspace: Workspace) -> str:
     if result.findings:
         rows = [["Severity", "Rule", "Place", "Problem", "Next step"], ["---"] * 5]
         for finding in result.sorted_findings:
-            cells = (finding.severity, finding.rule, str(finding.place), finding.message, finding.help)
-            rows.append([escape_markdown(cell) for cell in cells])
+            cells = (finding.severity, finding.rule, escape_line(str(finding.place)), finding.message, finding.help)
+            rows.append(["<br>".join(map(escape_markdown, cell.split("\n"))) for cell in cells])
         blocks.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
     if result.markdown or result.figure:
         blocks.append(result.markdown or fence_code(result.figure, "text"))

@@ -9,7 +9,7 @@ import click
 
 from dbt_covenant.cli.terminal import wants_colour
 from dbt_covenant.findings import Finding
-from dbt_covenant.wording import escape_controls
+from dbt_covenant.wording import escape_controls, escape_line
 from dbt_covenant.workspace.result import CommandResult
 from dbt_covenant.workspace.workspace import Workspace
 
@@ -33,7 +33,7 @@ def format_text(result: CommandResult, workspace: Workspace) -> str:
     steps = [f"Next: {step}" for step in result.next_steps]
     if len(steps) > 1:
         steps = ["Next:", *(f"  {n}. {step}" for n, step in enumerate(result.next_steps, 1))]
-    blocks.append(escape_controls("\n".join([*result.notes, result.closing_line, *steps])))
+    blocks.append("\n".join(map(escape_line, [*result.notes, result.closing_line, *steps])))
     text = "\n\n".join(blocks)
     return text if wants_colour() else click.unstyle(text)
 
@@ -41,7 +41,7 @@ def format_text(result: CommandResult, workspace: Workspace) -> str:
 def _describe_finding(finding: Finding, source: list[str]) -> Iterator[str]:
     place, colour = finding.place, "red" if finding.severity == "error" else "yellow"
     label = click.style(f"{finding.severity}[{finding.rule}]", fg=colour, bold=True)
-    yield f"{click.style(escape_controls(str(place)), bold=True)}: {label}: {_indent(finding.message)}"
+    yield f"{click.style(escape_line(str(place)), bold=True)}: {label}: {_indent(finding.message)}"
     if 0 < place.line <= len(source) and source[place.line - 1].strip():
         before, token, after = _split_at_column(source[place.line - 1], place.column)
         yield f"  {place.line} | {before}{token}{after}"

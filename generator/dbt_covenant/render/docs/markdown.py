@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from dbt_covenant.render.meta import escape_script_end
+from dbt_covenant.render.static_docs import escape_script_end
 
 # The characters to escape. A URL is matched whole and left alone, because a backslash in it would end up in the link.
 # An underscore inside a word needs no escape.

@@ -7,6 +7,7 @@ from dbt_covenant.analysis.earlier import list_base_majors
 from dbt_covenant.analysis.review import Review
 from dbt_covenant.findings import Finding
 from dbt_covenant.rules.registry import INVALID_CONTRACT, RuleFamily, apply_severities
+from dbt_covenant.wording import escape_line
 
 # Each major on the base, with what it has become.
 EACH_PAIR: RuleFamily[[Review, Pair]] = RuleFamily(__name__)
@@ -40,6 +41,6 @@ def _soften_error(finding: Finding, review: Review, pair: Pair) -> Finding:
         for each in contract.exceptions:
             is_about = each.rule == finding.rule and (each.field or "").lower() in fields
             if is_about and each.version == contract.version and each not in spent:
-                message = f"{finding.message}\nexcepted by {each.approved_by}: {each.reason}"
+                message = f"{finding.message}\nexcepted by {escape_line(each.approved_by)}: {escape_line(each.reason)}"
                 return replace(finding, severity="warning", message=message, help="")
     return finding

@@ -15,6 +15,7 @@ from dbt_covenant.rules.change.notices import find_affected_readers
 from dbt_covenant.rules.change.wording import describe_change, next_version, quote_for_yaml, report_change
 from dbt_covenant.rules.consumer.wording import name_major
 from dbt_covenant.rules.registry import Rule
+from dbt_covenant.wording import escape_line
 
 _ENDS = ("contract-removed", "contract-retired")
 
@@ -82,7 +83,7 @@ def check_freezes(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
     freeze = next((each for each in review.freezes if each.from_ <= review.today <= each.to), None) if change else None
     if change and freeze and pair.is_binding:
         message = f"{describe_change(change)}, and nothing may break from {freeze.from_} to {freeze.to}"
-        message += f" ({freeze.reason})" if freeze.reason else ""
+        message += f" ({escape_line(freeze.reason)})" if freeze.reason else ""
         help = f"Merge it on or after {add_days(freeze.to, 1)}."
         yield report_change(rule, pair, change, message, help, find_affected_readers(review, pair, change))
 

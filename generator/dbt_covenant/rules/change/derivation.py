@@ -14,6 +14,7 @@ from dbt_covenant.rules.change.breaks import BREAKING_CHANGE
 from dbt_covenant.rules.change.wording import quote_for_yaml, report_change
 from dbt_covenant.rules.consumer.coverage import NOT_ANALYSED
 from dbt_covenant.rules.registry import Rule
+from dbt_covenant.wording import escape_line
 
 _SHOWN_LENGTH = 400
 
@@ -42,14 +43,16 @@ def check_derivations(rule: Rule, review: Review, pair: Pair) -> Iterator[Findin
     names = [field.name for field in old.fields if (field.meaning or field.unit) and field.name.lower() not in excused]
     for each in review.derivations.compare(old, new, names):
         if isinstance(each, UntracedModel):
-            message = f"not analysed, so how {new.name} computes its fields was not compared: {each.reason}"
+            message = (
+                f"not analysed, so how {new.name} computes its fields was not compared: {escape_line(each.reason)}"
+            )
             help = "Check by hand that each field with a `meaning` or a `unit` still means the same."
             yield NOT_ANALYSED.finding(Place(each.file), message, help, contract=new.name)
             continue
         name, promised = each.field.name, old.field(each.field.name) or each.field
         was, now = _cut_around_difference(each.old, each.new)
         message = f"`{name}` is computed differently\nwas:      {was}\nnow:      {now}"
-        message += f"\npromised: {promised.meaning or f'in {promised.unit}'}"
+        message += f"\npromised: {escape_line(promised.meaning or f'in {promised.unit}')}"
         version = new.version if new.version > old.version else old.version._replace(patch=old.version.patch + 1)
         help = f"If it means something else, publish that as a new field. If not, say why in {new.at().file}:\n"
         help += f"version: {version}\nchangelog:\n"

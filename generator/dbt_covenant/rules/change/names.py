@@ -12,6 +12,7 @@ from dbt_covenant.findings import Finding
 from dbt_covenant.rules.change import EACH_PAIR
 from dbt_covenant.rules.change.wording import report_change
 from dbt_covenant.rules.registry import Rule
+from dbt_covenant.wording import escape_line
 
 
 @EACH_PAIR.rule(
@@ -50,4 +51,4 @@ def _list_added_fields(pair: Pair) -> list[tuple[int, Field]]:
 
 
 def _describe_type(field: Field) -> str:
-    return f"{field.type} in {field.unit}" if field.unit else str(field.type)
+    return f"{field.type} in {escape_line(field.unit)}" if field.unit else str(field.type)

@@ -10,6 +10,7 @@ from dbt_covenant.findings import Finding
 from dbt_covenant.rules.change import EACH_PAIR
 from dbt_covenant.rules.consumer.access import PIN_MISMATCH, find_unknown_versions
 from dbt_covenant.rules.registry import Rule
+from dbt_covenant.wording import escape_line
 
 
 @EACH_PAIR.extend(PIN_MISMATCH)
@@ -33,7 +34,8 @@ def _find_unmet_pins(contracts: Sequence[Contract]) -> Iterator[Finding]:
                     contract.at("consumers", index, "pin"),
                     f"{consumer.name} is pinned to {consumer.pin}, and {contract.name} is at "
                     + " and ".join(map(str, versions)),
-                    f"Ask {consumer.contact or consumer.team or consumer.name} to move the pin, or keep their version.",
+                    f"Ask {escape_line(consumer.contact or consumer.team or consumer.name)} to move the pin, "
+                    "or keep their version.",
                     contract=contract.name,
                     consumers=(consumer.name,),
                 )

@@ -11,6 +11,7 @@ from dbt_covenant.rules.change import EACH_PAIR
 from dbt_covenant.rules.consumer.enums import UNBRANCHED_ENUM, describe_fallbacks, find_unbranched_values
 from dbt_covenant.rules.consumer.wording import list_values, report_in_sql
 from dbt_covenant.rules.registry import Rule
+from dbt_covenant.wording import escape_line
 
 
 @EACH_PAIR.extend(UNBRANCHED_ENUM)
@@ -38,7 +39,7 @@ def _check_sql(review: Review, pair: Pair, change: Change, analysed: AnalysedQue
     scan, title = review.readers.scan, f"`{pair.contract.name}.{change.field}`"
     entry = scan.catalog.contract(tests[0].origin.dataset)
     owners = [
-        f"{each.name}{f' ({each.contact})' if each.contact else ''}"
+        f"{each.name}{f' ({escape_line(each.contact)})' if each.contact else ''}"
         for each in scan.consumers(analysed.query.path, entry)
     ]
     ask = f" The file belongs to {' and '.join(owners)}." if owners else ""
@@ -82,7 +83,7 @@ def _check_handles(pair: Pair, change: Change) -> Iterator[Finding]:
                     contract.at("consumers", index, "handles", name),
                     f"{consumer.name} does not handle {list_values(missing)}, "
                     "so the first such row will fail the build",
-                    f"Ask {consumer.contact or consumer.name} to add it to `handles` when they are ready.",
+                    f"Ask {escape_line(consumer.contact or consumer.name)} to add it to `handles` when they are ready.",
                     severity="warning",
                     contract=contract.name,
                     field=change.field,

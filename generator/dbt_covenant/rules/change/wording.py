@@ -16,6 +16,7 @@ from dbt_covenant.contract.model import Part, Version
 from dbt_covenant.findings import Finding, Place
 from dbt_covenant.rules.consumer.wording import list_values
 from dbt_covenant.rules.registry import Rule
+from dbt_covenant.wording import escape_line
 
 _SHOWN_READERS = 10
 _SHARES = ("within", "median_within", "max_null_rate")
@@ -41,7 +42,7 @@ def describe_change(change: Change) -> str:
     if change.values:
         verb = "changes in" if change.name == "definition-changed" else "gains" if "added" in change.name else "loses"
         return f"`{change.key.removesuffix('.enum')}` {verb} {list_values(change.values)}{reason}"
-    old, new = (_format_setting(value, change.key) for value in (change.old, change.new))
+    old, new = (escape_line(_format_setting(value, change.key)) for value in (change.old, change.new))
     if change.old is None or change.new is None:
         is_new = change.old is None
         return (
@@ -72,7 +73,7 @@ def quote_for_yaml(value: object) -> str:
 
 
 def _list_readers(readers: Sequence[Reader]) -> str:
-    lines = [f"\nhits {reader}" for reader in readers[:_SHOWN_READERS]]
+    lines = [f"\nhits {escape_line(str(reader))}" for reader in readers[:_SHOWN_READERS]]
     if len(readers) > _SHOWN_READERS:
         lines.append(f"\nand {len(readers) - _SHOWN_READERS} more")
     return "".join(lines)

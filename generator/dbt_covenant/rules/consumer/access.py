@@ -13,6 +13,7 @@ from dbt_covenant.rules.consumer.columns import find_unpromised_upstream
 from dbt_covenant.rules.consumer.wording import name_major, quote_names, report_in_sql
 from dbt_covenant.rules.registry import Rule
 from dbt_covenant.sql.facts import Spot
+from dbt_covenant.wording import escape_line
 
 _VERSIONED = re.compile(r"(.+)_v(\d+)")
 
@@ -50,7 +51,9 @@ def check_bypasses(rule: Rule, scan: Scan, analysed: AnalysedQuery, context: Sca
             message = f"reads {contract.from_} instead of the published {contract.model}"
             message += f", and with it {quote_names(unpromised)}, which nobody promises" if unpromised else ""
             name = f"{contract.schema_}.{contract.model}" if query.kind == "file" else f"ref('{contract.model}')"
-            help = f"Read {name}. If this is {contract.owner.team}'s own SQL, list it under `producer_sql`."
+            help = (
+                f"Read {name}. If this is {escape_line(contract.owner.team)}'s own SQL, list it under `producer_sql`."
+            )
             yield report_in_sql(rule, scan, analysed, spot, contract, message, help)
 
 

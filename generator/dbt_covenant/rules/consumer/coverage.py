@@ -9,6 +9,7 @@ from dbt_covenant.findings import Finding
 from dbt_covenant.rules.consumer import EACH_QUERY, WHOLE_SCAN, ScanContext
 from dbt_covenant.rules.consumer.wording import describe_compiled_line
 from dbt_covenant.rules.registry import Rule
+from dbt_covenant.wording import escape_line
 
 
 @EACH_QUERY.rule(
@@ -40,7 +41,7 @@ def find_analysis_gap(scan: Scan, analysed: AnalysedQuery) -> Iterator[Finding]:
         help = "Until it can be analysed, list what it reads under `reads` in a `consumers` entry."
     yield NOT_ANALYSED.finding(
         place_of(query, gap.spot),
-        f"not analysed: {gap.reason}{describe_compiled_line(gap.spot)}",
+        f"not analysed: {escape_line(gap.reason)}{describe_compiled_line(gap.spot)}",
         help,
         severity="error" if any(contract.status != "draft" for contract, _ in entries) else "warning",
         contract=entries[0][0].name if entries else None,

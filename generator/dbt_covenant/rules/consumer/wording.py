@@ -11,6 +11,7 @@ from dbt_covenant.contract.model import Contract
 from dbt_covenant.findings import Finding, Value
 from dbt_covenant.rules.registry import Rule
 from dbt_covenant.sql.facts import Spot
+from dbt_covenant.wording import escape_line
 
 
 def report_in_sql(
@@ -54,7 +55,7 @@ def list_values(values: Iterable[Value]) -> str:
 
 def format_value(value: Value) -> str:
     """A value as a waiver would list it: in quotes, unless it is one plain word."""
-    text = value_text(value)
+    text = escape_line(value_text(value))
     return text if re.fullmatch(r"[\w.+/:-]+", text) else "'" + text.replace("'", "''") + "'"
 
 

@@ -9,6 +9,7 @@ from dbt_covenant.findings import Finding
 from dbt_covenant.rules.lint import ALL_CONTRACTS, EACH_CONTRACT, LintContext
 from dbt_covenant.rules.lint.enforcement import NOT_ENFORCED
 from dbt_covenant.rules.registry import Rule
+from dbt_covenant.wording import escape_line
 
 
 @EACH_CONTRACT.rule(
@@ -28,7 +29,11 @@ def check_consumer_fields(rule: Rule, contract: Contract, context: LintContext) 
                 yield rule.finding(
                     contract.at("consumers", index, *path),
                     f"{consumer.name} {path[0]} `{name}`, which is not a field of {contract.name} {contract.version}",
-                    did_you_mean(name, known, f"Put it back, or ask {consumer.contact or consumer.name} if it may go."),
+                    did_you_mean(
+                        name,
+                        known,
+                        f"Put it back, or ask {escape_line(consumer.contact or consumer.name)} if it may go.",
+                    ),
                     contract=contract.name,
                     field=name,
                     consumers=(consumer.name,),
