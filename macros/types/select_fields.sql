@@ -25,22 +25,22 @@
 
 {# Whether a relation's values are computed when it is read. Those of a table are not, so it needs no scan. #}
 {% macro is_computed(relation) %}
-    {{ return(relation.is_cte or adapter.dispatch('is_view', 'covenant')(relation)) }}
+    {{ return(relation.is_cte or adapter.dispatch('is_upstream_view', 'covenant')(relation)) }}
 {% endmacro %}
 
 {# `get_relation` raises an error for a name in another letter case, which these engines accept. #}
-{% macro default__is_view(relation) %}
+{% macro default__is_upstream_view(relation) %}
     {% for row in list_relations_without_caching(relation) if row[1] | lower == relation.identifier | lower %}
         {{ return(row[3] == 'view') }}
     {% endfor %}
     {{ return(false) }}
 {% endmacro %}
 
-{% macro snowflake__is_view(relation) %}{{ return(covenant.is_cached_view(relation)) }}{% endmacro %}
+{% macro snowflake__is_upstream_view(relation) %}{{ return(covenant.is_cached_view(relation)) }}{% endmacro %}
 
-{% macro bigquery__is_view(relation) %}{{ return(covenant.is_cached_view(relation)) }}{% endmacro %}
+{% macro bigquery__is_upstream_view(relation) %}{{ return(covenant.is_cached_view(relation)) }}{% endmacro %}
 
-{% macro spark__is_view(relation) %}{{ return(covenant.is_cached_view(relation)) }}{% endmacro %}
+{% macro spark__is_upstream_view(relation) %}{{ return(covenant.is_cached_view(relation)) }}{% endmacro %}
 
 {% macro is_cached_view(relation) %}
     {% set found = adapter.get_relation(relation.database, relation.schema, relation.identifier) %}
