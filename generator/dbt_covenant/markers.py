@@ -27,7 +27,7 @@ _IN_USERS_WORDS = (
     (rf"{PACKAGE}(\w+)\.(\w+)", r"ref('\1', '\2')"),
     (rf"{REF}|{PACKAGE}\w*", "ref(...)"),
     (rf"{SOURCE}\w*", "source(...)"),
-    (rf"{THIS}(?:\.this)?", "this"),
+    (rf"{THIS}(?:\.\w+)?", "this"),
     (rf"{RESULT}([0-9a-f]+)(?:_computed)?", r"<result of query \1>"),
     (OTHER_COLUMNS, "<other columns>"),
     (PARAMETER, "<parameter>"),

@@ -9,7 +9,7 @@ from dbt_covenant.analysis.catalog import Catalog, Target
 from dbt_covenant.analysis.datasets import describe_shape, published_table, upstream_table
 from dbt_covenant.analysis.plans import find_plan
 from dbt_covenant.consumers.texts import Rendered, Texts, locator
-from dbt_covenant.markers import PARAMETER, THIS, TableKey
+from dbt_covenant.markers import OTHER_COLUMNS, PARAMETER, THIS, TableKey
 from dbt_covenant.project.environment import read_input
 from dbt_covenant.project.queries import Query
 from dbt_covenant.project.sql_text import Unrendered
@@ -118,10 +118,11 @@ class Lineage:
         return Output(digest(inputs), True, lambda: shape(contract, output.table if output else Table()))
 
     def _find_cached(self, query: Query) -> AnalysedQuery | None:
-        for macros, inputs, settings, answers, facts, output in self.cache.get(*self._cache_key(query)):
+        for macros, nodes, inputs, settings, answers, facts, output in self.cache.get(*self._cache_key(query)):
             if (
                 macros in (None, macros and self.texts.macros.digest)
                 and all(read_input(name) == value for name, value in inputs.items())
+                and nodes in (None, nodes and self.texts.nodes_digest)
                 and all(repr(self.texts.find_setting(query, *asked)) == value for asked, value in settings.items())
                 and all(self._answer(question) == answer for question, answer in answers.items())
             ):
@@ -157,10 +158,11 @@ class Lineage:
         if is_unclear and (None, True) in answers.values():
             facts, result = self._analyse_texts(query, rendered, partial(find_table, is_thorough=True))
         output = Output.of(result) if result is not None else None
-        if not facts.gaps and query not in self.texts.compiled:
+        if not facts.gaps and rendered.is_cacheable and query not in self.texts.compiled:
             macros = self.texts.macros.digest if rendered.uses_macros else None
             stored = output and (output.digest, output.has_fields, pack(result))
-            entry = macros, dict(rendered.inputs), dict(rendered.settings), answers, facts, stored
+            nodes = self.texts.nodes_digest if rendered.uses_nodes else None
+            entry = macros, nodes, dict(rendered.inputs), dict(rendered.settings), answers, facts, stored
             self.cache.put(*self._cache_key(query), entry)
         return AnalysedQuery(query, facts, output, is_disabled=rendered.is_disabled and bool(facts.gaps))
 
@@ -193,7 +195,11 @@ class Lineage:
 def _open_parameters(table: Table) -> Table:
     """A column whose name is a parameter stands for any number of columns."""
     named = tuple(column for column in table.columns if PARAMETER not in column.name)
-    others = (UnknownPart("generated", sources=column.sources) for column in table.columns if PARAMETER in column.name)
+    others = (
+        UnknownPart("unlisted" if column.name == OTHER_COLUMNS else "generated", sources=column.sources)
+        for column in table.columns
+        if PARAMETER in column.name
+    )
     return table._replace(columns=named, unknown=tuple(dict.fromkeys((*table.unknown, *others))))
 
 

@@ -1,10 +1,12 @@
 """From a file to the SQL that it stands for."""
 
+import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
+from dbt_covenant.consumers.graph_nodes import describe_nodes, list_nodes
 from dbt_covenant.consumers.plain_sql import is_template, plain_sql
 from dbt_covenant.limits import MAX_CHARACTERS
 from dbt_covenant.markers import TableKey
@@ -29,6 +31,9 @@ class Rendered:
     uses_macros: bool = False
     inputs: Mapping[str, str | None] = field(default_factory=dict)
     settings: Mapping[tuple[str, str | None], str] = field(default_factory=dict)
+    # Whether it looks at the list of the project's nodes. One that also reads their YAML or config is never cached.
+    uses_nodes: bool = False
+    is_cacheable: bool = True
     is_disabled: bool = False
 
 
@@ -36,6 +41,7 @@ class Texts:
     def __init__(self, graph: Graph) -> None:
         self.graph, self.macros = graph, graph.nodes.macros
         self.compiled: dict[Query, SqlText] = {}
+        self._details_read = 0
 
     def render_query(
         self,
@@ -83,15 +89,34 @@ class Texts:
             settings[name, target] = repr(value)
             return value
 
-        model = Rendering(query.name, Surroundings(find_schema, find_values, find_setting), query.kind == "file")
+        def find_nodes() -> Mapping[str, object]:
+            rendered.uses_nodes = True
+            return self._nodes
+
+        surroundings = Surroundings(find_schema, find_values, find_setting, find_nodes)
+        model = Rendering(query.name, surroundings, is_plain=query.kind == "file")
+        rendered, details_read = Rendered(uses_macros=True, inputs=model.inputs, settings=settings), self._details_read
         try:
-            texts = self._renderer.render(query.source, model)
-            rendered = Rendered(texts, [*model.statements.values()], None, True, model.inputs, settings)
+            rendered.texts = self._renderer.render(query.source, model)
         except Unrendered as failure:
-            rendered = Rendered(failure=failure)
+            rendered.failure = failure
+        rendered.statements = [*model.statements.values()]
+        rendered.is_cacheable = details_read == self._details_read
         enabled = model.config.get("enabled")
         rendered.is_disabled = isinstance(enabled, bool | str) and str(enabled).lower() == "false"
         return rendered
+
+    @cached_property
+    def nodes_digest(self) -> str:
+        places = [(node.kind, node.fqn, node.path) for node in list_nodes(self.graph)]
+        return hashlib.sha256(repr(places).encode(errors="replace")).hexdigest()
+
+    @cached_property
+    def _nodes(self) -> Mapping[str, object]:
+        def note_detail() -> None:
+            self._details_read += 1
+
+        return describe_nodes(self.graph, note_detail)
 
     @cached_property
     def _renderer(self) -> "Renderer":

@@ -11,7 +11,7 @@ from dbt_covenant.project.jinja.syntax import JINJA_COMMENT, JINJA_TAG
 from dbt_covenant.project.queries import Query
 
 _RELATION = re.compile(RELATION)
-_ANY_RELATION = re.compile(r"\b(?:ref|source)\s*\(")
+_ANY_RELATION = re.compile(r"\b(?:ref|source|get_relation|Relation\.create)\s*\(")
 _CALL = re.compile(r"""(?:\b(?:var|dispatch)\s*\(\s*['"](\w+)|\b(\w+)\s*\()""")
 _PART = r"""[\w"`\[\]-]+"""
 _WRITTEN_OUT = re.compile(rf"\b(?:from|join)\s+((?:{_PART}\.)*{_PART})", re.IGNORECASE)

@@ -22,9 +22,9 @@ from dbt_covenant.project.jinja.cross_database import translate_type
 from dbt_covenant.project.jinja.rendering import Rendering
 from dbt_covenant.project.jinja.stand_ins import Computed, Known, Relation, TargetName, Unknown
 from dbt_covenant.project.jinja.warehouse import WarehouseStandIn
-from dbt_covenant.project.sql_text import Unrendered, relation_key
+from dbt_covenant.project.sql_text import Unrendered, plain_name, relation_key
 
-_ONLY_DBT = "dbt_metadata_envs graph metric selected_resources function".split()
+_ONLY_DBT = "dbt_metadata_envs metric selected_resources function".split()
 _PARAMETERS = ("invocation_id", "dbt_version", "database", "schema", "thread_id")
 
 
@@ -45,6 +45,8 @@ class DbtContext:
         self.adapter_type = project.target.get("type", project.dialect)
         self._changing: dict[str, Callable[[], Any]] = {
             "target": self.describe_target,
+            "this": lambda: Relation(THIS, plain_name(current().name) or "this"),
+            "graph": lambda: Computed(self._read_graph),
             "execute": lambda: current().parsed_for is None,
             "model": lambda: Computed(self._describe_model),
             "run_started_at": lambda: dt.datetime.fromisoformat(f"{self._read_input(TODAY)}T00:00+00:00"),
@@ -64,7 +66,6 @@ class DbtContext:
             **{name: Unknown(f"`{name}`") for name in _ONLY_DBT},
             **{name: Unknown(f"`{name}`", PARAMETER) for name in _PARAMETERS},
             **{function: partial(self._relation, function) for function in ("ref", "source")},
-            "this": Relation(THIS, "this"),
             "adapter": adapter,
             "api": Known("api", Column=column, Relation=Known("api.Relation", create=warehouse.create_relation)),
             "builtins": Computed(self.find),
@@ -93,6 +94,12 @@ class DbtContext:
             return Computed(self._fixed["config"].get)
         own = {"name": self._current().name, "resource_type": "model", "package_name": self._project.name}
         return own.get(name, Unknown(f"`model.{name}`", PARAMETER))
+
+    def _read_graph(self, name: str) -> Any:
+        model = self._current()
+        # dbt has no graph yet while it parses.
+        is_known = name == "nodes" and not model.parsed_for
+        return model.surroundings.find_nodes() if is_known else Unknown(f"`graph.{name}`")
 
     def _read_flag(self, name: str) -> Any:
         if name == "FULL_REFRESH":

@@ -80,7 +80,7 @@ _MACROS: dict[str, tuple[str, dict[str, str]]] = {
     "type_timestamp()": ("timestamp", {"tsql": "datetime2(6)"}),
 }
 _STRING = "text", {f"bigquery {_SPARK}": "string", "trino": "varchar", "tsql": "varchar(8000)"}
-_ARRAY = "array[{}]", {"bigquery duckdb": "[{}]", "snowflake": "array_construct({})", f"redshift {_SPARK}": "array({})"}
+_ARRAY = "array({})", {"bigquery duckdb": "[{}]", "snowflake": "array_construct({})", "postgres trino": "array[{}]"}
 _CONCAT = "", {f"tsql {_SPARK}": "concat({})"}
 _LIST = (
     "listagg({measure}, {delimiter}) within group ({order})",

@@ -1,6 +1,6 @@
 """The state of one model while it is rendered, and what it may ask about the rest of the project."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -22,6 +22,8 @@ class Surroundings:
     find_values: Callable[[TableKey, str], Sequence[object] | None] = lambda table, column: None
     # One of the model's settings on a target, from any of dbt's files. An ellipsis if only dbt knows it.
     find_setting: Callable[[str, str | None], Any] = lambda name, target: ...
+    # What stands for `graph.nodes`.
+    find_nodes: Callable[[], Mapping[str, object]] = dict
 
 
 @dataclass

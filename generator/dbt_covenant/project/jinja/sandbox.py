@@ -73,8 +73,8 @@ class Sandbox(SandboxedEnvironment):
             raise Unrendered(f"its Jinja takes more than {MAX_JINJA_STEPS:,} steps", is_final=True)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        # A package's macro may start with an underscore, which the sandbox takes for one of Python's private names.
-        if isinstance(obj, Computed) and attribute.startswith("_"):
+        # These are none of Python's attributes, and the sandbox would refuse a macro that starts with an underscore.
+        if type(obj) is Computed and attribute != "get":
             return obj[attribute]
         return super().getattr(obj, attribute)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NoReturn
 
-from dbt_covenant.markers import TableKey
+from dbt_covenant.markers import PARAMETER, THIS, TableKey
 from dbt_covenant.project.sql_text import Unrendered
 
 # Jinja looks for these on whatever it calls.
@@ -59,7 +59,7 @@ class Computed(Known):
     """An object whose attributes are worked out when they are asked for."""
 
     def __init__(self, find: Callable[[str], Any]) -> None:
-        self._what, self._find = "a package or a config", find
+        self._what, self._find = "an object that only dbt has", find
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") or name in JINJA_PROBES:
@@ -98,7 +98,8 @@ class Relation(Known, Mapping[str, Any]):
         """A model in another database or schema is still that model, as built for another target."""
         if identifier is None or str(identifier).lower() == self._key[1]:
             return self
-        return Relation(str(schema or self.schema), str(identifier))
+        schema = str(schema or self.schema)
+        return Relation(PARAMETER if schema == THIS else schema, str(identifier))
 
     def incorporate(self, path: Mapping[str, object] | None = None, **_: object) -> "Relation":
         return self.replace_path(**path or {})

@@ -30,6 +30,9 @@ class WarehouseStandIn:
         schema, name = (
             PARAMETER if isinstance(each, Unknown) else str(each) for each in (schema or PARAMETER, identifier)
         )
+        if schema == THIS and name != self._current().name:
+            # Another table in the model's own schema is known by its name alone.
+            schema = PARAMETER
         is_marked = schema.startswith((REF, SOURCE, PACKAGE, THIS))
         return Relation(schema if is_marked else plain_name(schema), plain_name(name))
 
@@ -44,7 +47,7 @@ class WarehouseStandIn:
         if model.parsed_for:
             return None
         schema, name = key_of_relation(relation)
-        is_own = schema == THIS or name == "this" or (name == model.name and not schema.startswith(SOURCE))
+        is_own = schema == THIS or (name == model.name and not schema.startswith(SOURCE))
         return relation if (model.holds("incremental") if is_own else not model.holds("absent")) else None
 
     def get_columns_in_relation(self, relation: object) -> list[Known]:
