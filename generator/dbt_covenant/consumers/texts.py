@@ -99,7 +99,8 @@ class Texts:
         try:
             rendered.texts = self._renderer.render(query.source, model)
         except Unrendered as failure:
-            rendered.failure = failure
+            # Loops over a large graph can pass our limits, and still be no trouble for dbt.
+            rendered.failure = Unrendered(failure.reason, failure.line) if rendered.uses_nodes else failure
         rendered.statements = [*model.statements.values()]
         rendered.is_cacheable = details_read == self._details_read
         enabled = model.config.get("enabled")
