@@ -118,9 +118,10 @@ def test_empty_after_a_clone_changes_the_fields_of_the_clone_alone(shop):
 
 
 def test_a_sample_is_published_only_where_no_rows_are_accepted(shop):
-    load(shop, BETTER[2:])
-    run = shop.dbt("run", "--sample", "3 days", "--full-refresh").ok()
-    assert "orders 1.0.0: the sample was not published" in run.output
+    load(shop, BAD[2:])
+    assert shop.dbt("run", "--sample", "3 days", "--full-refresh").code == 1
+    shop.query("update main.stg_orders set status = 'paid'; update raw.orders set status = 'paid'")
+    assert "orders 1.0.0: the sample was not published" in shop.dbt("retry").ok().output
     assert (published(shop), shop.tables_in("main_covenant")) == (GOOD, GATE)
     shop.use(shop.warehouse, schema="ci")
     assert "the sample was published" in shop.dbt("run", "--sample", "3 days").ok().output
