@@ -120,6 +120,8 @@ def test_files_generated_before_the_settings_still_fail(tmp_path):
     shop = Shop(tmp_path)
     shop.load(orders=BAD)
     shop.contract("orders", FIELDS, grain="id")
+    flags = {"send_anonymous_usage_stats": False, "require_generic_test_arguments_property": False}
+    configure(shop, flags=flags, models={"+materialized": "ephemeral"})
     shop.generate()
     configure(shop, data_tests=TEST_SETTINGS)
     run = shop.dbt("build", "--store-failures")

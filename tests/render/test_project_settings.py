@@ -209,6 +209,23 @@ def test_an_odcs_object_finds_its_model(scratch, name, physical, config):
     assert (str(contract.from_), contract.publish) == ("ref('stg_a')", "in_place")
 
 
+def test_an_odcs_object_without_a_model_is_refused(scratch):
+    table = {"name": "nowhere", "properties": [{"name": "id", "logicalType": "integer"}]}
+    header = {"apiVersion": "v3.1.0", "kind": "DataContract", "version": "1.0.0", "team": {"name": "sales"}}
+    scratch.write("contracts/a.yml", header | {"schema": [table]})
+    run = scratch.contracts("generate")
+    assert (run.code, "Nothing was written" in run.output, "ref('nowhere')" in run.output) == (1, True, True)
+
+
+@pytest.mark.parametrize(("call", "count"), [("ref('a', v=2)", 1), ("newest()", 1), ("ref('a', v=1)", 0)])
+def test_a_model_may_read_an_older_major_but_not_the_view_that_is_built_from_it(scratch, call, count):
+    write(scratch)
+    write(scratch, file="next", version=2, **{"from": "ref('later')"})
+    scratch.write("macros/own.sql", "{% macro newest() %}{{ ref('a', v=2) }}{% endmacro %}")
+    scratch.write("models/later.sql", f"select * from {{{{ {call} }}}}")
+    assert ["dbt allows no cycle" in message for _, _, message in faults(scratch)] == [True] * count
+
+
 def test_jinja_is_not_loaded_for_settings_that_do_not_need_it(scratch):
     write(scratch)
     scratch.write("models/stg_a.sql", "{{ config(materialized='table') }} select {{ dbt.current_timestamp() }} as id")

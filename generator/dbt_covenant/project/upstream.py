@@ -6,7 +6,7 @@ from dbt_covenant.project.project import Project
 
 
 def own_upstreams(project: Project) -> set[Upstream]:
-    published = {contract.model for contract in project.contracts if contract.is_built}
+    published = {each.model for each in project.contracts if each.is_built and each.publish != "in_place"}
     return written_upstreams(project) | {Upstream("ref", (name,)) for name in published}
 
 

@@ -14,6 +14,7 @@ from dbt_covenant.findings import Finding
 from dbt_covenant.project.project import Project
 from dbt_covenant.render import relations, teams
 from dbt_covenant.render.access import find_access_faults, find_private_group
+from dbt_covenant.render.dependencies import find_cycles
 from dbt_covenant.render.expectations import expectations
 from dbt_covenant.render.inherited import inherit_model_settings
 from dbt_covenant.render.models import bare_name_view, model_files
@@ -37,6 +38,7 @@ def render(project: Project) -> tuple[dict[str, str], list[Finding]]:
     planned = [_fit_to_project(publication, project, upstreams) for publication in planned]
     findings += [fault for each in planned for fault in find_access_faults(each.contract, each.all_checks, upstreams)]
     findings += find_naming_faults(planned, project, upstreams)
+    findings += find_cycles((publication.contract for publication in planned), project)
     findings += find_setting_faults(planned, project, upstreams)
     folder, files = project.published_dir, {}
     majors: dict[str, list[Publication]] = {}

@@ -4,6 +4,7 @@ from pathlib import PurePosixPath
 
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.project.config_layers import Layer, merge_layers, project_layers, section_layers
+from dbt_covenant.project.dbt_yaml import mapping
 from dbt_covenant.project.nodes import Node
 from dbt_covenant.project.project import Project
 
@@ -50,6 +51,11 @@ def overrides_builtin_tests(project: Project) -> bool:
     """Whether the project has its own version of one of the tests that come with dbt."""
     defined = project.graph.nodes.macros.own_definitions
     return any(f"{prefix}{test}" in defined for test in _BUILTIN_TESTS for prefix in ("test ", "macro test_"))
+
+
+def nests_test_arguments(project: Project) -> bool:
+    """Whether dbt reads a generic test's arguments under `arguments`. A flag keeps older projects on the flat form."""
+    return mapping(project.config.get("flags")).get("require_generic_test_arguments_property") is not False
 
 
 def _list_folders(project: Project, contract: Contract, output: str, tops: list[str]) -> tuple[str, ...]:

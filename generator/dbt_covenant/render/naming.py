@@ -18,8 +18,6 @@ from dbt_covenant.render.publication import Publication
 from dbt_covenant.render.upstreams import Upstreams
 from dbt_covenant.rules.generation import PROJECT_CONFLICT
 
-_ALIAS_MACRO = "macro generate_alias_name"
-
 
 class _PlannedModel(NamedTuple):
     contract: Contract
@@ -31,7 +29,7 @@ class _PlannedModel(NamedTuple):
 def pin_aliases(publication: Publication, project: Project) -> Publication:
     """Add an `alias` to each model that would lose its name without one, if that gets the name back."""
     contract, aliases = publication.contract, set()
-    has_macro = _ALIAS_MACRO in project.graph.nodes.macros.own_definitions
+    has_macro = _has_alias_macro(project)
     if contract.publish == "in_place" or not (has_macro or project.config.get("models")):
         return publication
     for name in model_configs(publication, project, has_bare_name=False):
@@ -62,11 +60,19 @@ def find_naming_faults(planned: Sequence[Publication], project: Project, upstrea
         if finding.contract not in reported:
             reported.add(finding.contract)
             yield finding
-    if _ALIAS_MACRO in project.graph.nodes.macros.own_definitions:
+    if _has_alias_macro(project):
         for model in models:
             if model.contract.name not in reported and (renamed := _report_lost_name(model, project)):
                 reported.add(model.contract.name)
                 yield renamed
+
+
+def _has_alias_macro(project: Project) -> bool:
+    """Packages' macros are slow to read, and name nothing unless the project dispatches to them."""
+    may_have = "macro generate_alias_name" in project.graph.nodes.macros.own_definitions or project.config.get(
+        "dispatch"
+    )
+    return bool(may_have and project.graph.naming_macros["alias"])
 
 
 def _plan_model(publication: Publication, name: str, project: Project) -> _PlannedModel:
@@ -115,9 +121,8 @@ def _find_refused(models: list[_PlannedModel], project: Project) -> Iterator[Fin
 
 
 def _find_clashes(models: list[_PlannedModel], project: Project, upstreams: Upstreams) -> Iterator[Finding]:
-    graph = project.graph
     own = _list_rivals(models, project, upstreams)
-    if not own and _ALIAS_MACRO not in graph.nodes.macros.own_definitions:
+    if not own and not _has_alias_macro(project):
         return
     taken: dict[tuple[str, RelationName], str] = {}
     for node in own:
@@ -151,7 +156,7 @@ def _list_places(node: Node, project: Project) -> list[tuple[str, RelationName]]
 def _list_rivals(models: list[_PlannedModel], project: Project, upstreams: Upstreams) -> list[Node]:
     """The user's nodes that may have a generated model's name. Naming every node would render every model."""
     nodes, wanted = project.graph.nodes, {model.identifier.lower() for model in models}
-    has_macro = _ALIAS_MACRO in nodes.macros.own_definitions
+    has_macro = _has_alias_macro(project)
     aliased = {
         str(entry["name"])
         for section in ("models", "seeds", "snapshots")

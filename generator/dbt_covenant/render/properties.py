@@ -11,7 +11,12 @@ from dbt_covenant.project.project import Project
 from dbt_covenant.render import relations
 from dbt_covenant.render.docs.fields import column_description
 from dbt_covenant.render.docs.page import accepted_page, bare_name_page, candidate_page, page
-from dbt_covenant.render.inherited import can_trust_builtin, inherit_model_settings, overrides_builtin_tests
+from dbt_covenant.render.inherited import (
+    can_trust_builtin,
+    inherit_model_settings,
+    nests_test_arguments,
+    overrides_builtin_tests,
+)
 from dbt_covenant.render.jinja_text import escape, escape_all
 from dbt_covenant.render.meta import contract_meta
 from dbt_covenant.render.publication import Publication
@@ -69,7 +74,7 @@ def _version_entry(publication: Publication, project: Project) -> dict[str, Any]
         "v": contract.major,
         "description": escape(page(publication, project), 2),
         "config": config,
-        **_columns_and_tests(publication, own, _list_builtin_tests(contract, own, project), extra=1),
+        **_columns_and_tests(publication, own, project, _list_builtin_tests(contract, own, project), extra=1),
     }
 
 
@@ -87,7 +92,7 @@ def _gate_models(publication: Publication, project: Project) -> list[dict[str, A
         "description": candidate_page(contract),
         "config": configs[relations.name_candidate_model(contract)],
         # The package's tests report the verdict that the gate reached. dbt's own would read upstream a second time.
-        **_columns_and_tests(publication, publication.checks, builtin=(), extra=0),
+        **_columns_and_tests(publication, publication.checks, project, builtin=(), extra=0),
     }
     accepted = {
         "name": relations.name_accepted_model(contract),
@@ -123,13 +128,13 @@ def _config(publication: Publication, materialized: str, schema: str, access: st
 
 
 def _columns_and_tests(
-    publication: Publication, checks: list[Check], builtin: Collection[str], extra: int
+    publication: Publication, checks: list[Check], project: Project, builtin: Collection[str], extra: int
 ) -> dict[str, Any]:
     contract = publication.contract
     tests: dict[str | None, list[dict[str, Any]]] = {}
     for check in checks:
         tests.setdefault(check.column.name if check.column else None, []).append(
-            _test_entry(publication, check, check.name in builtin, extra)
+            _test_entry(publication, check, project, check.name in builtin, extra)
         )
     columns = [_column_entry(field, publication.engine, tests.get(field.name)) for field in contract.fields]
     return ({"data_tests": tests[None]} if None in tests else {}) | {"columns": columns}
@@ -165,7 +170,7 @@ def _column_entry(field: Field, engine: Engine, tests: list[dict[str, Any]] | No
     return {key: value for key, value in column.items() if value}
 
 
-def _test_entry(publication: Publication, check: Check, builtin: bool, extra: int) -> dict[str, Any]:
+def _test_entry(publication: Publication, check: Check, project: Project, builtin: bool, extra: int) -> dict[str, Any]:
     name, given = check.builtin if builtin and check.builtin else (f"covenant.{check.test}", check.arguments)
     arguments = {key: in_flow_style(value) for key, value in given.items()}
     config: dict[str, Any] = {"severity": check.dbt_severity}
@@ -178,5 +183,6 @@ def _test_entry(publication: Publication, check: Check, builtin: bool, extra: in
         # When it stores a test's failures, dbt warns of a meta key that is named like its config `contract`.
         meta = {"contract_name": meta.pop("contract"), **meta}
     config["meta"] = escape_all(FlowMap(meta), extra)
-    body = {"name": check.name, "arguments": escape_all(arguments, 1 + extra), "config": config}
-    return {name: {key: value for key, value in body.items() if value}}
+    escaped = {key: escape_all(value, 1 + extra) for key, value in arguments.items()}
+    nested = {"arguments": escaped} if escaped and nests_test_arguments(project) else escaped
+    return {name: {"name": check.name, **nested, "config": config}}

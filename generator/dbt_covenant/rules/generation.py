@@ -157,6 +157,8 @@ def check_upstreams(rule: Rule, context: GenerationContext) -> Iterator[Finding]
             f"{contract.name} is built from {contract.from_}, but the project and its packages have no such {kind}",
             f"Did you mean {by_name[close[0]]}?" if close else "Add it, or run `dbt deps` if a package defines it.",
             contract=contract.name,
+            # Nobody wrote this `from`, so it is no model that is yet to come, and dbt could not parse the files.
+            severity="error" if contract.odcs and contract.odcs.upstream_assumed else rule.severity,
         )
 
 
