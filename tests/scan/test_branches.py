@@ -69,6 +69,7 @@ UNBRANCHED = [
     ("select case when state = 'void' and state = 'flown' and stops = 1 then 1 when state = 'void' and stops = 2 then 2 end from trips where state = 'void'", "0 1"),
     ("select case when state = 'void' and fare > 9 then 2 when state = 'void' then 1 else 9 end from trips", ""),
     ("select case when state = 'void' and fare > 9 then 2 when state = 'flown' then 1 else 0 end from trips", "booked boarded missed"),
+    ("select case state when 'void' then 1 when 'Flown' then 2 end from trips", "booked boarded flown missed"),
     ("select case when stops % 2 = 1 then 'a' when stops + 1 > 2 then 'b' end from trips", "0"),
     ("select case when stops = '1' then 'a' when stops = 2.0 then 'b' end from trips", "0"),
     ("select case when my_udf(state) = 1 then 'a' when state = 'void' then 'b' end from trips", ""),

@@ -125,8 +125,8 @@ def _judge_chain(
         is_flag = count <= 1 or _is_neutral(arms[-1].possible)
     else:
         # Arms that all pick out the same one value only tell its rows apart by other columns.
-        picked = union(can_be_true(arms[index].condition.cases[number]) for index in testing) & carried
-        is_flag = named.bit_count() == 1 and picked == named and all(arms[index].namings for index in testing)
+        picked = {can_be_true(arms[index].condition.cases[number]) & carried for index in testing}
+        is_flag = named.bit_count() == 1 and picked == {named} and all(arms[index].namings for index in testing)
 
     fates: dict[Scalar, str] = {}
     unbranched = caught = 0
