@@ -10,11 +10,14 @@ def pytest_addoption(parser):
     parser.addoption("--no-dbt", action="store_true", help="Leave out the tests marked dbt, and let no other start it.")
 
 
-def pytest_configure():
+def pytest_configure(config):
     # The developer's own dbt and git settings would send the scratch projects to another profile or repository.
     for name in [name for name in os.environ if name.startswith(("DBT_", "GIT_"))]:
         del os.environ[name]
     os.environ.update(DO_NOT_TRACK="1", NO_COLOR="1", GIT_CONFIG_GLOBAL=os.devnull)
+    is_worker = hasattr(config, "workerinput")
+    if config.getoption("numprocesses", None) and not is_worker and not config.getoption("--no-dbt"):
+        os.environ[warm_dbt.SHARED] = str(warm_dbt.start_server())
 
 
 def pytest_collection_modifyitems(config, items):

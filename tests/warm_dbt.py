@@ -2,39 +2,59 @@
 
 A server does both once, and then forks for each run. So every run is the real dbt in a process of its own, with the
 caller's folder, environment and streams. `executable()` gives a program that stands in for `dbt` and asks that server.
+It is in a virtual environment, for the scripts that look for dbt beside their Python.
 """
 
 import atexit
 import functools
 import gc
 import hashlib
-import importlib
 import json
 import marshal
 import multiprocessing.util
 import os
+import runpy
 import selectors
 import shutil
 import signal
 import socket
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import threading
+import time
 import traceback
+import venv
 from pathlib import Path
 
 MACROS = Path(__file__).parent.parent / "macros"
 
 NOT_ALLOWED = "This test starts dbt, so it needs @pytest.mark.dbt."
-LOADED_BY_A_RUN = ["dbt.adapters.duckdb.environments.local", "dbt.task.build", "dbt_common.clients.agate_helper"]
+# The variable through which pytest's workers find the one server that they share.
+SHARED = "COVENANT_TESTS_WARM_DBT"
+RUN_SCRIPT = "--run-script"
 # dbt makes the code that stores each kind of node when it first meets one.
 EVERY_KIND_OF_NODE = """
-sources: [{name: raw, tables: [{name: orders, columns: [{name: id}]}]}]
+sources: [{name: raw, schema: main, tables: [{name: orders, columns: [{name: id}]}]}]
+seeds: [{name: orders, config: {column_types: {id: integer}}}]
 groups: [{name: team, owner: {name: team}}]
 exposures: [{name: page, type: analysis, owner: {name: team}, depends_on: ["ref('warm')"]}]
-models: [{name: warm, versions: [{v: 1}], columns: [{name: id, data_tests: [unique]}]}]
+models:
+  - {name: warm, versions: [{v: 1}], columns: [{name: id, data_tests: [unique]}]}
+  - name: kept
+    config: {materialized: table, contract: {enforced: true}, meta: {a: b}, post_hook: select 1}
+    columns: [{name: id, data_type: integer, constraints: [{type: not_null}]}]
 """
+WARM_UP_FILES = {
+    "profiles.yml": "warm: {target: dev, outputs: {dev: {type: duckdb, path: warm.duckdb}}}",
+    "models/warm.yml": EVERY_KIND_OF_NODE,
+    "models/warm_v1.sql": "select id from {{ source('raw', 'orders') }} -- {{ ref('orders') }}",
+    "models/kept.sql": "select id from {{ ref('warm') }}",
+    "models/page.md": "{% docs page %}A page.{% enddocs %}",
+    "seeds/orders.csv": "id\n1\n",
+    "tests/failing.sql": "select id from {{ ref('kept') }}",
+}
 
 CLIENT = """#!/bin/sh
 "exec" "{python}" "-IS" "$0" "$@"
@@ -55,7 +75,12 @@ def check_allowed():
 
 def executable():
     check_allowed()
-    return start_server()
+    return Path(os.environ.get(SHARED) or start_server())
+
+
+def script_command(script):
+    """Runs a Python script that imports dbt, in a fork of the server."""
+    return [executable(), RUN_SCRIPT, script]
 
 
 @functools.cache
@@ -70,7 +95,11 @@ def start_server():
         command = [sys.executable, __file__, str(folder), str(listener.fileno())]
         server = subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, pass_fds=[listener.fileno()])
     atexit.register(server.communicate)
-    program = folder / "dbt"
+    venv.create(folder / "venv", symlinks=True)
+    packages = Path(sysconfig.get_path("purelib", vars={"base": folder / "venv"}))
+    (packages / "tests.pth").write_text(f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})\n")
+    program = folder / "venv/bin/dbt"
+    program.with_name("contracts").symlink_to(Path(sysconfig.get_path("scripts"), "contracts"))
     program.write_text(CLIENT.format(python=sys.executable, address=address), encoding="utf-8")
     program.chmod(0o755)
     return program
@@ -101,25 +130,37 @@ def cache_jinja(folder):
 
 
 def warm_up(folder):
-    """Parse a project that has the package's macros. That opens no database, which a fork could not share."""
+    """Build a project that has the package's macros, and leave no database open and no thread running."""
     from dbt.cli.main import dbtRunner
-
-    for module in LOADED_BY_A_RUN:
-        importlib.import_module(module)
+    from dbt.deprecations import reset_deprecations
 
     project = folder / "project"
     shutil.copytree(MACROS, project / "macros")
     settings = {"name": "covenant", "profile": "warm", "flags": {"send_anonymous_usage_stats": False}}
-    (project / "dbt_project.yml").write_text(json.dumps(settings))
-    (project / "profiles.yml").write_text("warm: {target: dev, outputs: {dev: {type: duckdb}}}")
-    (project / "models").mkdir()
-    (project / "models/warm_v1.sql").write_text("select id from {{ source('raw', 'orders') }}")
-    (project / "models/warm.yml").write_text(EVERY_KIND_OF_NODE)
+    settings["on-run-end"] = "select 1"
+    for name, text in {"dbt_project.yml": json.dumps(settings), **WARM_UP_FILES}.items():
+        (project / name).parent.mkdir(exist_ok=True)
+        (project / name).write_text(text)
     # The static parser starts threads. A fork has none of them, and would wait for them for ever.
     options = ["--no-static-parser", "--project-dir", str(project), "--profiles-dir", str(project)]
     # The second parse is a partial one, which has code of its own to load. A fault shows in the runs that follow.
-    for _ in range(2):
-        dbtRunner().invoke(["parse", "--log-level", "none", "--log-level-file", "none", *options])
+    for command in ("parse", "build"):
+        dbtRunner().invoke([command, "--log-level", "none", "--log-level-file", "none", *options])
+    close_database()
+    reset_deprecations()
+
+
+def count_threads():
+    return len(list(Path("/proc/self/task").glob("*")))
+
+
+def close_database():
+    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+
+    # Left to itself, the adapter closes the file only once the garbage of the whole run has been collected.
+    if DuckDBConnectionManager._ENV:
+        DuckDBConnectionManager._ENV.close()
+    DuckDBConnectionManager.close_all_connections()
 
 
 def serve(folder, listener):
@@ -129,7 +170,10 @@ def serve(folder, listener):
     warm_up(folder)
     gc.collect()
     gc.freeze()
-    assert len(list(Path("/proc/self/task").glob("*"))) <= 1, "Warming up started a thread, so a fork could hang."
+    deadline = time.monotonic() + 10
+    while count_threads() > 1:
+        assert time.monotonic() < deadline, "Warming up left a thread running, so a fork could hang."
+        time.sleep(0.05)
     forks = []
     waiting = selectors.DefaultSelector()
     waiting.register(listener, selectors.EVENT_READ)
@@ -155,7 +199,7 @@ def answer(client):
         os.environ.clear()
         os.environ.update(environment)
         threading.Thread(target=end_with_client, args=[client], daemon=True).start()
-        code = run_dbt(arguments)
+        code = run_program(arguments)
         # A fork ends without Python's clean-up, which would free the semaphores of dbt's locks.
         multiprocessing.util._run_finalizers()
         sys.stdout.flush()
@@ -173,19 +217,28 @@ def end_with_client(client):
     os.kill(os.getpid(), signal.SIGKILL)
 
 
-def run_dbt(arguments):
-    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+def run_program(arguments):
     from dbt.cli.main import cli
 
-    sys.argv = ["dbt", *arguments]
     try:
-        cli(prog_name="dbt")
+        if arguments[:1] == [RUN_SCRIPT]:
+            # A script may run dbt many times, so its garbage must go, though less often than Python would take it.
+            gc.set_threshold(500_000)
+            gc.enable()
+            sys.argv = arguments[1:]
+            runpy.run_path(str(Path(sys.argv[0]).absolute()), run_name="__main__")
+        else:
+            sys.argv = ["dbt", *arguments]
+            cli(prog_name="dbt")
     except SystemExit as ending:
+        if isinstance(ending.code, str):
+            print(ending.code, file=sys.stderr)
+            return 1
         return ending.code or 0
     finally:
         # The caller may open the database as soon as it has the exit code.
-        DuckDBConnectionManager.close_all_connections()
-        gc.collect()
+        close_database()
+    return 0
 
 
 if __name__ == "__main__":

@@ -24,13 +24,17 @@ from dbt_covenant.engines.records import ENGINES
 
 ENGINE = ENGINES[os.environ.get("COVENANT_ENGINE", "duckdb")]
 
-# Starting dbt takes longer than most of these runs, so one process does them all. Spark lives in it too.
+# The warm dbt knows only DuckDB. For the other engines one process does all the runs, and Spark lives in it too.
 _WORKER = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 
 def run_dbt(root, arguments):
     """dbt's exit code and output."""
     warm_dbt.check_allowed()
+    if ENGINE.name == "duckdb":
+        command = [warm_dbt.executable(), *arguments]
+        done = subprocess.run(command, cwd=root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=600)
+        return done.returncode, done.stdout.decode()
     with tempfile.NamedTemporaryFile() as output:
         return _WORKER.submit(_dbt, root, arguments, output.name).result(), output.read().decode()
 
@@ -43,7 +47,7 @@ def _cache_jinja():
 
 
 def _dbt(root, arguments, output):
-    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+    from dbt.cli.exceptions import DbtUsageException
     from dbt.cli.main import dbtRunner
     from dbt.deprecations import reset_deprecations
 
@@ -56,10 +60,10 @@ def _dbt(root, arguments, output):
     # dbt remembers deprecations for as long as its process lives, and --warn-error would fail on an earlier run's.
     reset_deprecations()
     result = dbtRunner().invoke(arguments)
-    if result.exception:
+    # dbt has printed every other kind of error itself.
+    if isinstance(result.exception, DbtUsageException):
         print(repr(result.exception))
     sys.stdout.flush()
-    DuckDBConnectionManager.close_all_connections()
     gc.collect()
     gc.freeze()
     return 0 if result.success else 2 if result.exception else 1

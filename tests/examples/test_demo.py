@@ -5,6 +5,7 @@ import textwrap
 
 import pytest
 
+import warm_dbt
 from scratch import REPOSITORY, Scratch
 
 DEMO = runpy.run_path(str(REPOSITORY / "examples/demo.py"))
@@ -22,7 +23,8 @@ def clone(tmp_path_factory):
 @pytest.fixture(scope="module")
 def played(clone):
     before = clone.snapshot()
-    run = clone.run(sys.executable, "examples/demo.py", env={"DBT_TARGET": "the_users_own"})
+    python = warm_dbt.executable().with_name("python")
+    run = clone.run(python, "examples/demo.py", env={"DBT_TARGET": "the_users_own"})
     return run, before
 
 

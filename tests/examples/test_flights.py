@@ -1,7 +1,8 @@
 import re
-import sys
 
 import pytest
+
+import warm_dbt
 
 pytestmark = pytest.mark.dbt
 
@@ -13,7 +14,7 @@ def page(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def output(repository, page):
-    return repository.run(sys.executable, "examples/flights/run.py", "--html", str(page)).ok().stdout
+    return repository.run(*warm_dbt.script_command("examples/flights/run.py"), "--html", str(page)).ok().stdout
 
 
 def test_the_band_fails_only_in_the_blizzard_and_the_grain_needs_the_origin(output):

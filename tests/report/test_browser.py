@@ -4,12 +4,11 @@ import os
 import random
 import runpy
 import shutil
-import sys
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import warm_dbt
 from dbt_covenant.render.docs.markdown import inline, table, verbatim
 from scratch import REPOSITORY, Scratch
 
@@ -41,7 +40,7 @@ def example(browser, tmp_path_factory):
     clone = Scratch(tmp_path_factory.mktemp("clone"), dbt=False)
     runpy.run_path(str(REPOSITORY / "examples/demo.py"))["copy_shop"](clone.root)
     clone.contracts("generate").ok()
-    installed = [f"BIN={Path(sys.executable).parent}", "INSTALLED="]
+    installed = [f"BIN={warm_dbt.executable().parent}", "INSTALLED="]
     clone.run("make", "--file", str(REPOSITORY / "Makefile"), "docs", *installed, env={"DBT_TARGET": "prod"}).ok()
     return clone.root / "target"
 
