@@ -7,11 +7,13 @@ from typing import NamedTuple
 from dbt_covenant.analysis.changes.kinds import Change, change
 from dbt_covenant.consumers.sources import find_queries
 from dbt_covenant.contract.model import Contract, Upstream
-from dbt_covenant.markers import UNKNOWN_NAME, TableKey
+from dbt_covenant.contract.names import in_schema
+from dbt_covenant.markers import REF, UNKNOWN_NAME, TableKey
 from dbt_covenant.project.graph import Graph
 from dbt_covenant.project.nodes import Node
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.relations import PARTS, Placement, RelationName
+from dbt_covenant.project.sql_text import plain_name
 from dbt_covenant.project.upstream import package_upstreams
 
 RELATION_CHANGED = "relation-changed"
@@ -160,6 +162,23 @@ class RelationChanges:
     @cached_property
     def _is_yaml_edited(self) -> bool:
         return self._old.nodes.yaml.texts != self._new.nodes.yaml.texts
+
+
+def replaces_table(before: Graph, old: Contract | None, new: Contract) -> bool:
+    """Whether the view of a contract takes the name and schema of a table that the base builds."""
+    upstream = before.published.upstream_key(old) if old else None
+    return any(_is_table_in_the_way(before, key, new) for key in (upstream, (REF, plain_name(new.model))) if key)
+
+
+def _is_table_in_the_way(graph: Graph, key: TableKey, contract: Contract) -> bool:
+    node = graph.find(key)
+    if not node or graph.config(node).materialized == "view":
+        return False
+    return any(
+        relation.identifier.lower() == contract.model.lower()
+        and (graph.config(node).schema == contract.schema_ or in_schema(relation.schema.lower(), contract.schema_))
+        for relation in graph.relations(node).values()
+    )
 
 
 def _find_moved_part(before: Placement, after: Placement) -> str | None:

@@ -4,14 +4,11 @@ from collections.abc import Iterator
 
 from dbt_covenant.analysis.changes.kinds import change
 from dbt_covenant.analysis.changes.pairs import Pair
+from dbt_covenant.analysis.changes.relations import replaces_table
 from dbt_covenant.analysis.review import Review
 from dbt_covenant.contract.model import Contract
-from dbt_covenant.contract.names import in_schema
 from dbt_covenant.engines.records import ENGINES
 from dbt_covenant.findings import Finding
-from dbt_covenant.markers import REF
-from dbt_covenant.project.graph import Graph
-from dbt_covenant.project.sql_text import plain_name
 from dbt_covenant.rules.change import EACH_PAIR
 from dbt_covenant.rules.change.wording import report_change
 from dbt_covenant.rules.registry import Rule
@@ -30,26 +27,11 @@ def check_replaced_tables(rule: Rule, review: Review, pair: Pair) -> Iterator[Fi
         pair.old and _has_views(pair.old)
     ):
         return
-    graph = review.before.graph
-    upstream = graph.published.upstream_key(pair.old) if pair.old else None
-    for key in dict.fromkeys(filter(None, (upstream, (REF, plain_name(new.model))))):
-        if _is_table_in_the_way(graph, key, new):
-            message = f"the table `{new.model}` becomes a view. Grants to select from it carry over, and others do not"
-            help = "A view on it that dbt does not manage, or row-level security, stops the build until it is dropped."
-            yield report_change(rule, pair, change("view-added", "publish", path=("publish",)), message, help)
-            return
+    if replaces_table(review.before.graph, pair.old, new):
+        message = f"the table `{new.model}` becomes a view. Grants to select from it carry over, and others do not"
+        help = "A view on it that dbt does not manage, or row-level security, stops the build until it is dropped."
+        yield report_change(rule, pair, change("view-added", "publish", path=("publish",)), message, help)
 
 
 def _has_views(contract: Contract) -> bool:
     return contract.is_built and contract.publish != "in_place"
-
-
-def _is_table_in_the_way(graph: Graph, key: tuple[str, str], contract: Contract) -> bool:
-    node = graph.find(key)
-    if not node or graph.config(node).materialized == "view":
-        return False
-    return any(
-        relation.identifier.lower() == contract.model.lower()
-        and (graph.config(node).schema == contract.schema_ or in_schema(relation.schema.lower(), contract.schema_))
-        for relation in graph.relations(node).values()
-    )
