@@ -110,7 +110,8 @@ def test_a_disabled_version_is_not_scanned(scratch, enabled, rules):
     [
         (["select 1 from rates"], {}, "warning", "remove the entry"),
         (["select id from gold.trips"], {}, "warning", "set `schema: gold` in contracts/trips.yml"),
-        (["select id, secret from gold.trips"], {}, "error", "`secret`"),
+        (["select id, secret from gold.trips"], {}, "warning", "`secret`"),
+        (["select secret from gold.trips", "select secret from {{ source('core', 'trips') }}"], {}, "error", "core"),
         (["select id from {{ source('core', 'trips') }}"], {}, "warning", "declare that source"),
         (["select secret from {{ source('core', 'trips') }}"], {}, "error", "source('core', 'trips')"),
         (["select secret from {{ ref('core', 'trips') }}"], {}, "error", "ref('core', 'trips')"),

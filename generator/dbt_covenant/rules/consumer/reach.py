@@ -23,7 +23,7 @@ from dbt_covenant.rules.registry import Rule
     "unchecked-consumer",
     "warning",
     summary="None of a registered consumer's SQL reaches its contract. It is an error if that SQL reads unpromised "
-    "columns from a table with the dataset's name in another schema, source or project.",
+    "columns through a `source` or `ref` of another project that has the dataset's name.",
     reason="Either the SQL knows the dataset by a name that Covenant does not, and nothing in it is checked, or the "
     "entry is out of date. Until that is settled, every change counts as hitting the consumer.",
     remedy="Make the name known as the message says, correct `sql`, or remove the entry. `reads: []` says that the "
@@ -66,7 +66,7 @@ def _report_consumer(rule: Rule, scan: Scan, contract: Contract, consumer: Consu
         help = "Correct `sql`, or remove the entry if it has stopped reading. For SQL kept elsewhere, use `reads`."
         return rule.finding(entry, message, help, contract=contract.name, consumers=(consumer.name,))
     broken = ((miss, names) for miss in misses if (names := list_unpromised_if_same(scan, miss)))
-    miss, unpromised = next(broken, (misses[0], []))
+    miss, unpromised = min(broken, key=lambda each: not _is_dbt_reference(each[0]), default=(misses[0], []))
     seen, help = describe_near_miss(scan, miss)
     message += f"\n{seen}"
     if unpromised:
@@ -75,7 +75,12 @@ def _report_consumer(rule: Rule, scan: Scan, contract: Contract, consumer: Consu
         miss.place,
         message,
         f"{help} If not, correct the entry at {entry}.",
-        severity="error" if unpromised and contract.status != "draft" else "warning",
+        severity="error" if unpromised and _is_dbt_reference(miss) and contract.status != "draft" else "warning",
         contract=contract.name,
         consumers=(consumer.name,),
     )
+
+
+def _is_dbt_reference(miss: NearMiss) -> bool:
+    """Another dbt project has no way to the dataset but such a name. A plain `scratch.orders` may be any table."""
+    return miss.key[0].startswith((SOURCE, PACKAGE))
