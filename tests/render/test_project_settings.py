@@ -102,6 +102,23 @@ def test_a_version_gets_an_alias_only_if_the_macro_would_drop_its_number(scratch
     assert configs(scratch)["a"].get("alias") == alias
 
 
+@pytest.mark.parametrize(
+    ("body", "name"),
+    [(BEFORE_VERSIONS, "a_v1"), ("{{ custom or 't_' ~ node.name ~ '_v' ~ node.version }}", "t_a_v1")],
+)
+def test_consumers_find_a_version_under_the_name_that_generate_leaves_it(scratch, body, name):
+    write(scratch)
+    name_with(scratch, "alias", body)
+    assert configs(scratch)["a"].get("alias") == (name if name == "a_v1" else None)
+    graph = load_project(scratch.root).graph
+    assert graph.published.by_key[graph.resolve(("main_published", name))].name == "a"
+
+
+def test_a_computed_alias_can_take_the_name_of_a_view(scratch):
+    write(scratch, config="alias='A' | lower ~ '_v1', schema='published'")
+    assert "and so is models/stg_a.sql" in faults(scratch)[0][2]
+
+
 def test_a_macro_that_ignores_aliases_is_said_and_refused_once_names_collide(scratch):
     write(scratch)
     name_with(scratch, "alias", "{{ node.name }}")

@@ -36,7 +36,7 @@ class Graph:
 
     @cached_property
     def published(self) -> PublishedNames:
-        return PublishedNames(self._contracts, self.nodes, self._list_spellings)
+        return PublishedNames(self._contracts, self.nodes, self._relations, self._list_spellings)
 
     # What a node is.
 
@@ -96,6 +96,16 @@ class Graph:
     def list_settings(self, node: Node, key: str) -> list[str]:
         """Each value that a node's files give to a config, as it is written."""
         return self._configs.list_settings(node, key)
+
+    def keeps_name(self, node: Node, identifier: str) -> bool:
+        return self._relations.keeps_name(node, identifier)
+
+    def needs_alias(self, plain: Node, aliased: Node, identifier: str) -> bool:
+        return self._relations.needs_alias(plain, aliased, identifier)
+
+    def list_identifiers(self, node: Node) -> list[str]:
+        """The names that a node may be built under. Its config is read only if it may have an alias."""
+        return self._relations.list_identifiers(node)
 
     def naming_failure(self, node: Node) -> NamingFailure | None:
         """Why one of the project's naming macros gave it no name on some target."""

@@ -6,7 +6,9 @@ from functools import cached_property
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.contract.names import current_majors
 from dbt_covenant.markers import REF, TableKey
+from dbt_covenant.project.config_layers import Layer, project_layers
 from dbt_covenant.project.nodes import Node, Nodes
+from dbt_covenant.project.relations import Relations
 from dbt_covenant.project.sql_text import plain_name, relation_key
 
 
@@ -14,10 +16,14 @@ class PublishedNames:
     """They come from the contracts, so they hold before `generate` has written the models that bear them."""
 
     def __init__(
-        self, contracts: Sequence[Contract], nodes: Nodes, list_spellings: Callable[[TableKey], list[TableKey]]
+        self,
+        contracts: Sequence[Contract],
+        nodes: Nodes,
+        relations: Relations,
+        list_spellings: Callable[[TableKey], list[TableKey]],
     ) -> None:
         self._nodes, self._project_name = nodes, nodes.project.name
-        self._list_spellings = list_spellings
+        self._relations, self._list_spellings = relations, list_spellings
         self._views: dict[tuple[str, int, str], list[Node]] = {}
         tables = [contract for contract in contracts if contract.from_ or contract.kind == "table"]
         # A model stays when its contract in place is retired, but is no longer a dataset.
@@ -62,12 +68,22 @@ class PublishedNames:
         model, key = contract.model, (contract.model, contract.major, contract.schema_)
         if key not in self._views:
             config = {"materialized": "view", "schema": contract.schema_, "access": "public"}
-            # `generate` writes this alias wherever the project's settings would otherwise change the name.
-            own = self._nodes.make_view(model, contract.major, model, config | {"alias": contract.versioned_model})
-            views = self._views[key] = [own]
+            views = self._views[key] = [self._make_versioned_view(contract, config)]
             if (holder := self.by_key.get((REF, plain_name(model)))) and holder.major == contract.major:
                 views.append(self._nodes.make_view(f"{model}__current", None, model, config | {"alias": model}))
         return self._views[key]
+
+    def _make_versioned_view(self, contract: Contract, config: Layer) -> Node:
+        """With an `alias` where `generate` writes one, and wherever one makes no difference."""
+        name = contract.versioned_model
+        plain, aliased = (
+            self._nodes.make_view(contract.model, contract.major, contract.model, each)
+            for each in (config, config | {"alias": name})
+        )
+        if not self._relations.own_macros["alias"]:
+            return aliased
+        is_inherited = any("alias" in layer for layer in project_layers(self._nodes.project, plain))
+        return aliased if is_inherited or self._relations.needs_alias(plain, aliased, name) else plain
 
     def upstream_key(self, contract: Contract) -> TableKey | None:
         upstream = contract.from_

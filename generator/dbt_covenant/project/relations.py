@@ -83,6 +83,19 @@ class Relations:
             return [relation.identifier for relation in self.find(node).values()]
         return [node.key[1]]
 
+    def keeps_name(self, node: Node, identifier: str) -> bool:
+        """Whether a generated model has its name on every target. A macro may add to it, as with a prefix."""
+        found = (relation.identifier.lower() for relation in self.find(node).values())
+        return all(identifier.lower() in name and not name.endswith("__current") for name in found)
+
+    def needs_alias(self, plain: Node, aliased: Node, identifier: str) -> bool:
+        """Whether a generated model loses its name to the project's macro, and gets it back with an `alias`."""
+        if self.keeps_name(plain, identifier):
+            return False
+        # An alias is also the best guess under a macro that only dbt can run.
+        is_unknown = {relation.identifier for relation in self.find(aliased).values()} == {UNKNOWN_NAME}
+        return is_unknown or self.keeps_name(aliased, identifier)
+
     def find_source_identifier(self, node: Node) -> str:
         written = node.definition[-1].get("identifier") or node.name
         try:

@@ -35,10 +35,10 @@ def pin_aliases(publication: Publication, project: Project) -> Publication:
     for name in model_configs(publication, project, has_bare_name=False):
         if "alias" in inherit_model_settings(project, contract, name):
             aliases.add(name)
-        elif has_macro and not _keeps_name(_plan_model(publication, name, project), project):
+        elif has_macro:
+            plain = _plan_model(publication, name, project)
             pinned = _plan_model(replace(publication, aliased=frozenset({name})), name, project)
-            # An alias is also the best guess under a macro that only dbt can run.
-            if _keeps_name(pinned, project) or _list_identifiers(pinned, project) == {UNKNOWN_NAME}:
+            if project.graph.needs_alias(plain.node, pinned.node, plain.identifier):
                 aliases.add(name)
     return replace(publication, aliased=frozenset(aliases))
 
@@ -85,16 +85,10 @@ def _list_identifiers(model: _PlannedModel, project: Project) -> set[str]:
     return {relation.identifier.lower() for relation in project.graph.relations(model.node).values()}
 
 
-def _keeps_name(model: _PlannedModel, project: Project) -> bool:
-    """A macro may add to a name, as with a developer's prefix."""
-    found = _list_identifiers(model, project)
-    return all(model.identifier.lower() in name and not name.endswith("__current") for name in found)
-
-
 def _report_lost_name(model: _PlannedModel, project: Project) -> Finding | None:
     found = sorted(name for name in _list_identifiers(model, project) if UNKNOWN_NAME not in name)
     is_read = model.node.name in (model.contract.model, relations.bare_name(model.contract))
-    if not (found and is_read) or _keeps_name(model, project):
+    if not (found and is_read) or project.graph.keeps_name(model.node, model.identifier):
         return None
     return PROJECT_CONFLICT.finding(
         model.contract.at(),
@@ -154,41 +148,19 @@ def _list_places(node: Node, project: Project) -> list[tuple[str, RelationName]]
 
 
 def _list_rivals(models: list[_PlannedModel], project: Project, upstreams: Upstreams) -> list[Node]:
-    """The user's nodes that may have a generated model's name. Naming every node would render every model."""
-    nodes, wanted = project.graph.nodes, {model.identifier.lower() for model in models}
-    has_macro = _has_alias_macro(project)
-    aliased = {
-        str(entry["name"])
-        for section in ("models", "seeds", "snapshots")
-        for _, entry in nodes.yaml.entries(section, "name", "alias")
-        if not wanted.isdisjoint(_find_aliases(repr(entry)))
-    }
-    in_project = not wanted.isdisjoint(_find_aliases(repr(project.config)))
-
-    def is_rival(node: Node) -> bool:
-        if (
-            in_project
-            or node.name in aliased
-            or (has_macro and any(map(wanted.__contains__, _list_endings(node.name))))
-        ):
-            return True
-        query = nodes.query(node)
-        return query is not None and "alias" in query.source and not wanted.isdisjoint(_find_aliases(query.source))
-
-    rivals = [node for node in (*nodes.models, *nodes.seeds, *nodes.snapshots) if is_rival(node)]
+    """The user's nodes that an alias or a macro gives a generated model's name."""
+    graph, names = project.graph, {model.node.name for model in models}
+    wanted = {model.identifier.lower() for model in models}
+    if _has_alias_macro(project):
+        wanted.update(*(_list_identifiers(model, project) for model in models))
+    # A node with the very name of a generated model is a fault of its own.
+    others = (
+        node for node in (*graph.nodes.models, *graph.nodes.seeds, *graph.nodes.snapshots) if node.name not in names
+    )
+    rivals = [node for node in others if not wanted.isdisjoint(map(str.lower, graph.list_identifiers(node)))]
     # dbt would not object to a view that replaces the very table that it reads.
     for upstream in dict.fromkeys(model.contract.from_ for model in models):
         source = upstreams.find_node(upstream) if upstream and upstream.function == "source" else None
         if source and str(source.definition[-1].get("identifier") or source.name).lower() in wanted:
             rivals.append(source)
     return rivals
-
-
-def _find_aliases(text: str) -> list[str]:
-    return re.findall(r"""alias['"]?\s*[=:]\s*['"](\w+)""", text.lower())
-
-
-def _list_endings(name: str) -> Iterator[str]:
-    """What is left of a name under a macro that strips a prefix such as `marts__`."""
-    words = name.lower().split("_")
-    return ("_".join(words[start:]) for start in range(len(words)))
