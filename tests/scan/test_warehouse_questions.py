@@ -76,6 +76,14 @@ def render(shop, sql, columns=UNKNOWN_COLUMNS):
         ("{{ all_but(ref('orders'), ['STATUS']) }}", "order_id total"),
         ("total > {{ one_value('select max(order_id) from ' ~ ref('orders')) }}", "order_id total"),
         ("{% for n in range(one_value('select count(*) from t')) %} total + {% endfor %} 1", "total"),
+        (
+            "{{ 'status' if adapter.execute('select count(*) from t', fetch=true)[1][0][0] else 'total' }}",
+            "status total",
+        ),
+        ("{{ get_columns_in_query('select * from ' ~ ref('orders'))[0] }}", "order_id"),
+        ("{{ dbt.get_columns_in_query('select 1 as total') | join }}", "total"),
+        ("{{ 'status' if adapter.get_missing_columns(ref('orders'), ref('orders')) else 'total' }}", "total"),
+        ("{{ 'status' if adapter.get_missing_columns(ref('orders'), this) else 'total' }}", "status total"),
         ("{{ context['all' ~ '_but'](ref('orders'), ['status', 'total']) }}", "order_id"),
     ],
 )
@@ -100,6 +108,12 @@ def test_a_value_from_another_query_is_another_value(shop):
         render(shop, f"select {{{{ one_value('{query} from t') }}}}")
         for query in ("select max(a)", "SELECT   max(a)", "select min(a)")
     )
+    assert one == same != other
+
+
+def test_a_date_from_a_query_can_be_shifted(shop):
+    day = "(one_value('select max(day) from t') - modules.datetime.timedelta(days={})).strftime('%F')"
+    one, same, other = (render(shop, "select '{{ " + day.format(days) + " }}'") for days in (1, 1, 2))
     assert one == same != other
 
 

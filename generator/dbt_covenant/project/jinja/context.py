@@ -58,6 +58,8 @@ class DbtContext:
             type=lambda: self.adapter_type,
             get_relation=warehouse.get_relation,
             get_columns_in_relation=warehouse.get_columns_in_relation,
+            get_missing_columns=warehouse.get_missing_columns,
+            execute=warehouse.execute,
             check_schema_exists=lambda database, schema: not current().holds("absent"),
         )
         column = Known("api.Column", translate_type=partial(translate_type, project.dialect))

@@ -1,5 +1,6 @@
 """Texts that stand for names, values and types that only the warehouse knows."""
 
+import datetime as dt
 import operator
 import re
 from collections.abc import Callable
@@ -87,9 +88,14 @@ def _compare(test: Callable[[Any, Any], bool]) -> Callable[["ResultValue", objec
 
 
 def _calculate(operation: Callable[[Any, Any], Any]) -> Callable[["ResultValue", object], Any]:
-    return lambda value, other: operation(
-        MADE_UP_COUNT if isinstance(other, int | float) else str.__str__(value), other
-    )
+    def calculate(value: "ResultValue", other: object) -> Any:
+        if isinstance(other, dt.timedelta):
+            # The shift is part of the text, so that `diff` sees when it changes.
+            shift = str(operation(dt.timedelta(), other).total_seconds()).replace("-", "minus").replace(".", "_")
+            return ResultValue(f"{str.__str__(value)}_{shift}_computed", value._model, value._list)
+        return operation(MADE_UP_COUNT if isinstance(other, int | float) else str.__str__(value), other)
+
+    return calculate
 
 
 class ResultValue(Placeholder):

@@ -49,6 +49,7 @@ class Renderer:
             **portable,
             **series_macros(portable["dateadd"], self._note_stand_in),
             "get_columns_in_relation": warehouse.get_columns_in_relation,
+            "get_columns_in_query": warehouse.get_columns_in_query,
         }
         self.dbt: dict[str, Callable[..., object]] = {
             **{name: partial(self._call_dispatched, name) for name in self.dispatched},

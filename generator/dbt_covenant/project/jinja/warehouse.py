@@ -15,6 +15,7 @@ from dbt_covenant.project.sql_text import plain_name
 
 _TYPE_TESTS = ("is_string", "is_number", "is_numeric", "is_integer", "is_float")
 _STRING_SIZE = 256
+_WHOLE_TABLE = re.compile(r"\s*select\s+\*\s+from\s+([^\s(),;]+)\s*", re.IGNORECASE)
 
 
 class WarehouseStandIn:
@@ -64,6 +65,26 @@ class WarehouseStandIn:
             names += [ColumnName(name) for lowered, name in more.items() if lowered not in schema.names]
             names.append(Placeholder(OTHER_COLUMNS, model, key))
         return [*map(self._describe_column, names)]
+
+    def get_missing_columns(self, from_relation: object, to_relation: object) -> list[Known]:
+        """Of a table whose columns are not all known, none is missing, and then each that it is not known to have."""
+        model = self._current()
+        schema = model.surroundings.find_schema(key_of_relation(to_relation))
+        if schema.is_open:
+            model.has_stand_ins = True
+            if not model.holds("absent"):
+                return []
+        return [each for each in self.get_columns_in_relation(from_relation) if each.name not in schema.names]
+
+    def get_columns_in_query(self, select_sql: str) -> Any:
+        if self._current().parsed_for:
+            return []
+        if whole := _WHOLE_TABLE.fullmatch(str(select_sql)):
+            return [column.name for column in self.get_columns_in_relation(whole[1])]
+        return [*map(ColumnName, self.run_query(select_sql).column_names)]
+
+    def execute(self, sql: str, *_: object, **__: object) -> tuple[Known, Any]:
+        return Known("the warehouse's response"), self.run_query(sql)
 
     def run_query(self, sql: str) -> Any:
         model, sql = self._current(), str(sql)
