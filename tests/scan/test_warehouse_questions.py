@@ -197,6 +197,14 @@ def test_the_graph_lists_the_projects_models_as_they_now_are(shop):
     assert shop.found() == []
 
 
+def test_a_loop_over_the_sources_follows_their_yaml(shop):
+    loop = "{% for each in graph.sources.values() if each.source_name == 'extra' %}, {{ each.name }}{% endfor %}"
+    shop.write("models/m.sql", f"select 1 {loop} from {ORDERS}")
+    for table, found in (("total", []), ("secret", ["undeclared-column secret"])):
+        shop.write("models/extra.yml", {"sources": [{"name": "extra", "tables": [{"name": table}]}]})
+        assert shop.found() == found
+
+
 def test_a_table_has_no_incremental_side(shop):
     shop.write("models/m.sql", f"select total from {ORDERS} {{% if is_incremental() %}} where secret {{% endif %}}")
     for materialized, found in (("table", []), ("incremental", ["undeclared-column secret"]), ("table", [])):

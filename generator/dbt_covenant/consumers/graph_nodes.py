@@ -1,4 +1,4 @@
-"""The project's own nodes, as Jinja finds them in `graph.nodes`."""
+"""The project's own nodes, as Jinja finds them in `graph.nodes` and `graph.sources`."""
 
 from collections.abc import Callable
 from functools import partial
@@ -16,6 +16,17 @@ def describe_nodes(graph: Graph, note_detail: Callable[[], None]) -> dict[str, C
         _unique_id(node, project): Computed(partial(_read_attribute, graph, node, note_detail))
         for node in list_nodes(graph)
     }
+
+
+def describe_sources(graph: Graph) -> dict[str, Known]:
+    """By their unique ids. Only their names are known."""
+    project, found = graph.nodes.project.name, {}
+    for node in graph.nodes.sources:
+        if not graph.is_disabled(node):
+            unique_id = f"source.{project}.{node.source_name}.{node.name}"
+            names = {"name": node.name, "source_name": node.source_name, "package_name": project}
+            found[unique_id] = Known("graph.sources[...]", resource_type="source", unique_id=unique_id, **names)
+    return found
 
 
 def list_nodes(graph: Graph) -> list[Node]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
-from dbt_covenant.consumers.graph_nodes import describe_nodes, list_nodes
+from dbt_covenant.consumers.graph_nodes import describe_nodes, describe_sources, list_nodes
 from dbt_covenant.consumers.plain_sql import is_template, plain_sql
 from dbt_covenant.limits import MAX_CHARACTERS
 from dbt_covenant.markers import TableKey
@@ -93,7 +93,12 @@ class Texts:
             rendered.uses_nodes = True
             return self._nodes
 
-        surroundings = Surroundings(find_schema, find_values, find_setting, find_nodes)
+        def find_sources() -> Mapping[str, object]:
+            rendered.uses_nodes = True
+            self._details_read += 1
+            return describe_sources(self.graph)
+
+        surroundings = Surroundings(find_schema, find_values, find_setting, find_nodes, find_sources)
         model = Rendering(query.name, surroundings, is_plain=query.kind == "file")
         rendered, details_read = Rendered(uses_macros=True, inputs=model.inputs, settings=settings), self._details_read
         try:

@@ -100,8 +100,8 @@ class DbtContext:
     def _read_graph(self, name: str) -> Any:
         model = self._current()
         # dbt has no graph yet while it parses.
-        is_known = name == "nodes" and not model.parsed_for
-        return model.surroundings.find_nodes() if is_known else Unknown(f"`graph.{name}`")
+        parts = {"nodes": model.surroundings.find_nodes, "sources": model.surroundings.find_sources}
+        return parts[name]() if name in parts and not model.parsed_for else Unknown(f"`graph.{name}`")
 
     def _read_flag(self, name: str) -> Any:
         if name == "FULL_REFRESH":

@@ -22,8 +22,9 @@ class Surroundings:
     find_values: Callable[[TableKey, str], Sequence[object] | None] = lambda table, column: None
     # One of the model's settings on a target, from any of dbt's files. An ellipsis if only dbt knows it.
     find_setting: Callable[[str, str | None], Any] = lambda name, target: ...
-    # What stands for `graph.nodes`.
+    # What stands for `graph.nodes` and `graph.sources`.
     find_nodes: Callable[[], Mapping[str, object]] = dict
+    find_sources: Callable[[], Mapping[str, object]] = dict
 
 
 @dataclass
