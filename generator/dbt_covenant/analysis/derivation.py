@@ -1,6 +1,6 @@
-"""How a field is computed, on the base and in the working tree."""
+"""The producer's SQL on the base and in the working tree. None of it is parsed for a dataset that a change leaves alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,22 +10,40 @@ from dbt_covenant.analysis.revision import Revision
 from dbt_covenant.contract.columns import upstream_column, upstream_names
 from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.findings import Place
-from dbt_covenant.markers import REF
+from dbt_covenant.markers import TableKey
 from dbt_covenant.project.project import Project
-from dbt_covenant.project.queries import Query
+from dbt_covenant.sql.guarantees import Doubt
 
 if TYPE_CHECKING:
+    from dbt_covenant.analysis.comparison import Comparison
     from dbt_covenant.analysis.field_formulas import FieldFormulas
-    from dbt_covenant.sql.passes.formulas import Formula
-
-_READABLE = 100
+    from dbt_covenant.analysis.sql_changes import DatasetChange
 
 
-class ChangedFormula(NamedTuple):
-    field: Field
-    old: str
-    new: str
+class ChangedRows(NamedTuple):
+    # The clauses that only the base has, and those that only the working tree has.
+    gone: tuple[str, ...]
+    come: tuple[str, ...]
     place: Place
+
+
+class ChangedField(NamedTuple):
+    field: Field
+    gone: tuple[str, ...]
+    come: tuple[str, ...]
+    place: Place
+    # Whether its formula is the same, and the rows that go into it are not.
+    is_fed_otherwise: bool = False
+
+
+class PromiseAtRisk(NamedTuple):
+    rule: str
+    fields: tuple[Field, ...]
+    doubt: Doubt
+    place: Place
+    was_proved: bool
+    # What its proof assumed, and the working tree no longer enforces.
+    lost: list[str]
 
 
 class DroppedColumn(NamedTuple):
@@ -37,7 +55,7 @@ class DroppedColumn(NamedTuple):
 
 
 class UntracedModel(NamedTuple):
-    """A changed model on the way to some fields, which could not be analysed."""
+    """A model that may have changed, and that could not be analysed."""
 
     file: str
     reason: str
@@ -47,6 +65,7 @@ class Derivations:
     def __init__(self, base: Project, working: Project, plans: Cache) -> None:
         self.old, self.new = Revision(base, plans), Revision(working, plans)
         self.edits = Edits(base, working)
+        self._changes: dict[tuple[str, int], DatasetChange | None] = {}
 
     def find_dropped(self, old: Contract, new: Contract) -> Iterator[DroppedColumn]:
         """Of the fields that both contracts have. A model that ends in a star over unknown columns may have any."""
@@ -62,62 +81,37 @@ class Derivations:
                 if missing := sorted(had & upstream_names(field) - {*schema.names}):
                     yield DroppedColumn(field, missing[0], model.path)
 
-    def compare(self, old: Contract, new: Contract, names: Sequence[str]) -> Iterator[ChangedFormula | UntracedModel]:
-        """Of the named fields, which both contracts have."""
-        if not (names and old.from_ and new.from_):
-            return
-        pairs = [(was, now) for name in names if (was := old.field(name)) and (now := new.field(name))]
-        models = self.new.graph.models_behind(self.new.upstream_key(new))
-        edited = self.edits.find_behind(self.new.upstream_key(new))
-        is_same = old.from_ == new.from_ and not edited
-        formulas = [
-            (after, self._formulas[0].find(old, before), self._formulas[1].find(new, after))
-            for before, after in pairs
-            if not is_same or before.from_ != after.from_
-        ]
-        # A model that cannot be analysed is no gap if neither it nor any model upstream of it changed.
-        gaps = {
-            model.name: UntracedModel(model.path, reason)
-            for model in (models if formulas else ())
-            if (reason := self.new.plan_model(model).gap or self._find_old_gap(model))
-            and edited.intersection(self.new.graph.ancestors([model]))
-        }
-        untraced: dict[UntracedModel, None] = {}
-        files = {new.at().file, *(model.path for model in edited)}
-        for field, before, after in formulas:
-            if before is None or after is None:
-                yield UntracedModel(new.at().file, f"the expression for `{field.name}` cannot be followed")
-            elif hiding := [gap for name, gap in gaps.items() if {name, ""} & (before.tables | after.tables)]:
-                untraced[hiding[0]] = None
-            elif not before.is_same_as(after):
-                yield _describe_change(field, before, after, self.new.project.dialect, files)
-        yield from untraced
+    def find_change(self, old: Contract, new: Contract) -> "DatasetChange | None":
+        """None if nothing that the dataset is made from has been touched."""
+        key = new.name, new.major
+        if key not in self._changes:
+            self._changes[key] = None
+            if old.from_ and new.from_ and self._is_touched(old, new):
+                from dbt_covenant.analysis.sql_changes import DatasetChange
+
+                self._changes[key] = DatasetChange(old, new, *self._tools)
+        return self._changes[key]
+
+    def _is_touched(self, old: Contract, new: Contract) -> bool:
+        key, graph = self.new.upstream_key(new), self.new.graph
+        is_reshaped = any(was.from_ != now.from_ for now in new.fields if (was := old.field(now.name)))
+        if old.from_ != new.from_ or is_reshaped or self.edits.find_behind(key):
+            return True
+        read = {each for model in graph.models_behind(key) for each in graph.tables(model)}
+        return any(map(self._has_other_assumptions, read if new.publish == "in_place" else {key, *read}))
+
+    def _has_other_assumptions(self, key: TableKey) -> bool:
+        contracts = [side.graph.published.by_key.get(key) for side in (self.old, self.new)]
+        if not self.edits.is_yaml_edited and contracts[0] == contracts[1]:
+            return False
+        before, after = (side.list_assumptions(side.find_table(key)) for side in (self.old, self.new))
+        return not {*before} <= {*after}
 
     @cached_property
-    def _formulas(self) -> "tuple[FieldFormulas, FieldFormulas]":
+    def _tools(self) -> "tuple[Comparison, tuple[FieldFormulas, FieldFormulas]]":
+        from dbt_covenant.analysis.comparison import Comparison
         from dbt_covenant.analysis.field_formulas import FieldFormulas
+        from dbt_covenant.analysis.guarantees import TableGuarantees
 
-        return FieldFormulas(self.old), FieldFormulas(self.new)
-
-    def _find_old_gap(self, model: Query) -> str | None:
-        was = self.old.graph.find_query((REF, model.name))
-        reason = was and self.old.plan_model(was).gap
-        return f"on the base, {reason}" if reason else None
-
-
-def _describe_change(
-    field: Field, before: "Formula", after: "Formula", dialect: str, files: set[str]
-) -> ChangedFormula:
-    """`files` are those that were edited, in one of which the change is shown."""
-    old, new = (each.without_tables().print(dialect) for each in (before, after))
-    if old == new:
-        old, new = before.print(dialect), after.print(dialect)
-    gone, come = (
-        [step for step in one.steps if step.text not in {each.text for each in other.steps}]
-        for one, other in ((before, after), (after, before))
-    )
-    # A whole formula may fill a screen, even if only one step of it changed.
-    if max(len(old), len(new)) > _READABLE and min(len(gone), len(come)) == 1:
-        old, new = gone[0].text, come[0].text
-    step = next((each for each in (*reversed(come), *after.steps[1:]) if each.file in files), (come or after.steps)[-1])
-    return ChangedFormula(field, old, new, Place(step.file, step.spot.line, step.spot.column))
+        comparison = Comparison(TableGuarantees(self.old), TableGuarantees(self.new), self.edits)
+        return comparison, (FieldFormulas(self.old), FieldFormulas(self.new))

@@ -4,13 +4,14 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 
-from dbt_covenant.markers import TableKey
+from dbt_covenant.markers import REF, TableKey
 from dbt_covenant.project.jinja.syntax import JINJA_COMMENT, JINJA_TAG
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.queries import Query
 
 _WORD = re.compile(r"\w+")
 _COMPUTED_VAR = re.compile(r"""\bvar\s*\((?!\s*(?:'\w+'|"\w+")\s*[,)])""")
+_RETAINING = ("materialized", "unique_key", "incremental_strategy")
 _USES_TARGET = ("target", "adapter")
 
 
@@ -35,8 +36,24 @@ class Edits:
     def is_edited(self, model: Query) -> bool:
         if model not in self._edited:
             is_rewritten = self.old.read_texts([model.path]) != self.new.read_texts([model.path])
-            self._edited[model] = is_rewritten or self._uses_edited_jinja(model.source)
+            self._edited[model] = is_rewritten or self._uses_edited_jinja(model.source) or self._is_reconfigured(model)
         return self._edited[model]
+
+    @cached_property
+    def is_yaml_edited(self) -> bool:
+        """Whether dbt's own YAML differs at all."""
+        return self.old.config != self.new.config or self.old.graph.nodes.yaml.texts != self.new.graph.nodes.yaml.texts
+
+    def _is_reconfigured(self, model: Query) -> bool:
+        """Whether YAML changes which rows of earlier builds it keeps."""
+        if not self.is_yaml_edited:
+            return False
+        graphs = self.old.graph, self.new.graph
+        old, new = (
+            [graph.list_settings(node, key) for key in _RETAINING] if (node := graph.find((REF, model.name))) else []
+            for graph in graphs
+        )
+        return old != new
 
     def _uses_edited_jinja(self, source: str) -> bool:
         return not _find_words(source).isdisjoint(self._edited_words) or (

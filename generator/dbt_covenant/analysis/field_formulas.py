@@ -3,12 +3,13 @@
 from contextlib import suppress
 from functools import partial
 
-from dbt_covenant.analysis.revision import Build, Revision
+from dbt_covenant.analysis.revision import FIELD, Revision
 from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.contract.types import parse_type
 from dbt_covenant.limits import TooSlow, limit_time_and_depth
 from dbt_covenant.markers import THIS, TableKey
 from dbt_covenant.project.queries import Query
+from dbt_covenant.sql.builds import Build
 from dbt_covenant.sql.normal_form import one_of, options_of
 from dbt_covenant.sql.passes.formulas import Formula, Formulas, either, stored_column
 
@@ -20,9 +21,9 @@ class FieldFormulas:
         self._columns: dict[tuple[Query, str], Formula] = {}
 
     def find(self, contract: Contract, field: Field) -> Formula | None:
-        if build := self.revision.plan_field(contract, field):
+        if build := self.revision.plan_view(contract, [field.model_copy(update={"default": None})]):
             with suppress(RecursionError, TooSlow), limit_time_and_depth():
-                formula = self._open(build).of_name(build.result.heading, "field")
+                formula = self._open(build).of_name(build.result.heading, FIELD + field.name.lower())
                 return formula.without_cast(partial(_is_type_of, field))
         return None
 
@@ -40,7 +41,8 @@ class FieldFormulas:
 
     def _trace_column(self, model: Query, name: str) -> Formula:
         if model not in self._builds:
-            self._builds[model] = [(build, self._open(build)) for build in self.revision.plan_model(model).builds]
+            builds = self.revision.plan_model(model).builds
+            self._builds[model] = [(build, self._open(build)) for build in builds if not build.is_guess]
         headings = [(build.result.heading, formulas) for build, formulas in self._builds[model]]
         found = [formulas.of_name(each, name) for each, formulas in headings if each.column(name) or each.is_open]
         if not found:

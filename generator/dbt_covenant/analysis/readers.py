@@ -8,6 +8,7 @@ from dbt_covenant.analysis.catalog import dataset_of
 from dbt_covenant.analysis.changes.kinds import Change
 from dbt_covenant.analysis.changes.pairs import Pair
 from dbt_covenant.analysis.changes.relations import RELATION_CHANGED
+from dbt_covenant.analysis.impact import find_declared_consumers, find_dependents
 from dbt_covenant.analysis.lineage import AnalysedQuery
 from dbt_covenant.analysis.reach import find_near_misses, list_consumer_queries, misses_contract
 from dbt_covenant.analysis.scan import Scan, Scanner, place_of
@@ -29,6 +30,8 @@ class Reader:
     # Where its SQL reads what changes. Empty if only its `reads` says so, or if it shows no SQL.
     places: list[Place] = field(default_factory=list)
     is_visible: bool = True
+    # The model through which it depends on the dataset, if it does not read that itself.
+    through: str = ""
 
     def __str__(self) -> str:
         at = ", ".join(f"{place.file}:{place.line}" for place in self.places[:3])
@@ -43,6 +46,8 @@ class Reader:
         )
         unseen = "whose SQL is not seen to reach it" if self.analysed_queries else "whose SQL is not visible"
         how = f"at {at}" if at else unseen if self.consumer.reads is None else "by its `reads`"
+        if self.through:
+            how = f"{how}, through {self.through}" if at else f"through {self.through}"
         return f"{self.consumer.name}{f' ({known})' if known else ''}{' ' if at else ', '}{how}"
 
 
@@ -75,6 +80,25 @@ class Readers:
             if reader.places or reads_all or (declared & wanted if wanted else declared and not reader.is_visible):
                 found.append(reader)
         return found
+
+    def find_all_hit(self, pair: Pair, names: Collection[str] = ()) -> list[Reader]:
+        """The readers, and then the consumers of any contract whose SQL depends on it only through other models."""
+        readers, scan = self.of(pair, names), self.scan
+        by_name = {reader.consumer.name: reader for reader in readers if reader.consumer}
+        majors = [scan.catalog.contracts.get(dataset_of(pair.contract)) or pair.contract]
+        for dependent in (each for name in names or [None] for each in find_dependents(scan, majors, name)):  # type: ignore[list-item]
+            if dependent.via is None:
+                continue
+            place = place_of(dependent.query, dependent.spot)
+            named = [consumer for _, consumer in scan.entries(dependent.query.path)]
+            unseen = [c for each in dependent.publishes for c in find_declared_consumers(scan, each, None)]
+            for consumer in (*named, *unseen):
+                if consumer.name not in by_name:
+                    readers.append(by_name.setdefault(consumer.name, Reader(consumer, through=dependent.via.name)))
+                reader = by_name[consumer.name]
+                if reader.through and consumer in named and place not in reader.places:
+                    reader.places.append(place)
+        return readers
 
     def of_old_name(self, pair: Pair) -> list[Reader]:
         """The readers that do not follow a dataset to another relation, as those that use `ref` do."""

@@ -1,30 +1,37 @@
 """The models of one state of the project, such as the base of a change, as plans."""
 
-from typing import TYPE_CHECKING, NamedTuple
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
+from dbt_covenant.analysis.assumptions import (
+    Assumption,
+    assume_of_contract,
+    assume_of_node,
+    name_node,
+    read_unique_key,
+)
 from dbt_covenant.analysis.cache import Cache
 from dbt_covenant.analysis.plans import find_plan
 from dbt_covenant.consumers.texts import Texts, locator
 from dbt_covenant.contract.columns import upstream_column
 from dbt_covenant.contract.model import Contract, Field
-from dbt_covenant.engines.records import engine_named
-from dbt_covenant.markers import PARAMETER, TableKey
+from dbt_covenant.engines.engine import Unsupported
+from dbt_covenant.engines.records import ENGINES, engine_named
+from dbt_covenant.markers import PARAMETER, REF, SOURCE, TableKey
+from dbt_covenant.project.nodes import Node
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.queries import Query
-from dbt_covenant.sql.facts import Locate, Spot
+from dbt_covenant.sql.builds import Build
+from dbt_covenant.sql.facts import Spot
 from dbt_covenant.sql.schema import Schema
 
-if TYPE_CHECKING:
-    from dbt_covenant.sql.plan import Plan, QueryBlock
-
-
-class Build(NamedTuple):
-    """One way to build a model, such as in full or incrementally."""
-
-    plan: "Plan"
-    result: "QueryBlock"
-    file: str
-    locate: Locate
+# With these, an incremental run replaces the rows of each `unique_key` that it brings.
+_REPLACING = (None, "default", "merge", "delete+insert")
+_REBUILT = ("view", "table", "ephemeral", "materialized_view", "dynamic_table", "external")
+# Before the name of each field in the query of a published view.
+FIELD = "field "
 
 
 class PlannedModel(NamedTuple):
@@ -34,44 +41,166 @@ class PlannedModel(NamedTuple):
     gap: str = ""
 
 
+class StoredTable(NamedTuple):
+    """What a name in a model's SQL stands for. A table that the project does not know has only a key."""
+
+    key: TableKey
+    node: Node | None = None
+    model: Query | None = None
+    # Either the contract whose published view it is, or one that is on it in place.
+    contract: Contract | None = None
+
+    @property
+    def label(self) -> str:
+        return name_node(self.node) if self.node else self.contract.name if self.contract else self.key[1]
+
+    @property
+    def is_view(self) -> bool:
+        return self.contract is not None and self.contract.publish != "in_place"
+
+
+class Retention(NamedTuple):
+    """How a model keeps the rows of its earlier builds."""
+
+    # It is empty if the model keeps none.
+    description: str = ""
+    # The columns for each value of which only the latest row stays.
+    key: tuple[str, ...] = ()
+
+
 class Revision:
     def __init__(self, project: Project, cache: Cache) -> None:
         self.project, self.graph, self.cache = project, project.graph, cache
         self.texts = Texts(self.graph)
         self._models: dict[Query, PlannedModel] = {}
+        self._tables: dict[TableKey, StoredTable] = {}
+        self._schemas: dict[TableKey, Schema] = {}
+        self._assumptions: dict[Node, list[Assumption]] = {}
 
     def upstream_key(self, contract: Contract) -> TableKey:
         key = self.graph.published.upstream_key(contract)
         assert key
         return key
 
+    def find_table(self, key: TableKey) -> StoredTable:
+        if key not in self._tables:
+            # A name that is written out may only look like a model's, so it counts only as a declared source.
+            resolved = key if key[0].startswith((REF, SOURCE)) else self.graph.resolve(key)
+            resolved = resolved if resolved and (resolved is key or resolved[0].startswith(SOURCE)) else key
+            table = StoredTable(resolved, contract=self.graph.published.by_key.get(resolved))
+            if not table.is_view and (node := self.graph.find(resolved)):
+                table = StoredTable(node.key, node, self.graph.find_query(resolved), table.contract)
+            self._tables[key] = table
+        return self._tables[key]
+
+    def list_assumptions(self, table: StoredTable) -> list[Assumption]:
+        if table.node and table.node not in self._assumptions:
+            self._assumptions[table.node] = assume_of_node(self.graph, table.node)
+        promised = assume_of_contract(table.contract) if table.contract else ()
+        return [*(self._assumptions[table.node] if table.node else ()), *promised]
+
     def find_schema(self, key: TableKey) -> Schema:
-        model = self.graph.find_query(key)
-        return self.plan_model(model).schema if model else Schema()
+        """Where the SQL leaves a table's columns open, those that the project's YAML names are known to be there."""
+        if key not in self._schemas:
+            # A placeholder, so that a cycle of refs ends instead of recursing.
+            self._schemas[key] = Schema()
+            self._schemas[key] = self._describe_columns(self.find_table(key))
+        return self._schemas[key]
+
+    def list_declared_types(self, table: StoredTable) -> dict[str, str]:
+        """By the name of the column, as the warehouse spells them. A published view has exactly those of its fields."""
+        engine, types = ENGINES.get(self.project.dialect, ENGINES["duckdb"]), {}
+        if table.is_view and table.contract:
+            for field in table.contract.fields:
+                with suppress(Unsupported):
+                    types[field.name.lower()] = engine.type(field.type)
+        elif table.node:
+            columns = self.graph.properties(table.node).columns
+            types = {column.name.lower(): column.data_type for column in columns if column.data_type}
+        return types
+
+    def locate_description(self, node: Node) -> tuple[str, int]:
+        """The file and the line at which YAML describes a node, and so where a test for it would go."""
+        file = self.graph.properties(node).file
+        text = self.graph.nodes.yaml.texts.get(file or "", "")
+        start = text.find(node.source_name) if node.source_name else 0
+        entry = re.compile(rf"""\bname:\s*['"]?{re.escape(node.name)}\b""").search(text, max(start, 0))
+        return file or node.path, text.count("\n", 0, entry.start()) + 1 if entry else 1
+
+    def find_retention(self, model: Query) -> Retention:
+        node = self.graph.node_of(model)
+        if node is None:
+            return Retention()
+        if node.kind == "snapshot":
+            return Retention("snapshot")
+        configs = [self.graph.config(node, target) for target in self.graph.targets or [None]]  # type: ignore[list-item]
+        config = next((each for each in configs if each.materialized not in _REBUILT), None)
+        if config is None:
+            return Retention()
+        key = read_unique_key(config.get("unique_key"))
+        is_limited = (
+            config.get("incremental_predicates") or config.get("predicates") or config.get("merge_update_columns")
+        )
+        replaces = config.materialized == "incremental" and config.get("incremental_strategy") in _REPLACING
+        description = config.materialized or "a materialization that only dbt knows"
+        return Retention(
+            f"{description} by {', '.join(key)}" if key else description, key if replaces and not is_limited else ()
+        )
 
     def plan_model(self, model: Query) -> PlannedModel:
         for each in self.graph.ancestors_first(model, self._models.__contains__):
-            # A placeholder, so that a cycle of refs ends instead of recursing.
             self._models[each] = PlannedModel()
             self._models[each] = self._plan_builds(each)
         return self._models[model]
 
-    def plan_field(self, contract: Contract, field: Field) -> Build | None:
-        """The query by which the published view takes one field from upstream."""
+    def plan_view(self, contract: Contract, fields: Sequence[Field], casts_all: bool = False) -> Build | None:
+        """The query by which a published view takes some fields from upstream. Each has a line of its own there."""
         from dbt_covenant.sql.binding.statements import bind_text
 
-        name, dialect = upstream_column(field), self.project.dialect
-        expression = engine_named(dialect).quote_name(name) if name else field.from_
-        plan = bind_text(
-            f"select {expression} as field from {'.'.join(self.upstream_key(contract))}", dialect, self.find_schema
-        )
-        place = contract.field_at(field.name, "from")
-        if plan.result is None or plan.unbound:
-            return None
-        return Build(plan, plan.result, place.file, lambda _: Spot(place.line, place.column))
+        items = [self._select_field(contract, field, casts_all) for field in fields]
+        text = f"select {','.join(items) or 1}\nfrom {'.'.join(self.upstream_key(contract))}"
+        plan = bind_text(text, self.project.dialect, self.find_schema)
+        places = [*(contract.field_at(field.name, "from") for field in fields), contract.at("from")]
+        ends = [len("select ") + sum(len(item) + 1 for item in items[: n + 1]) for n in range(len(items))]
+
+        def locate(offset: int) -> Spot:
+            place = places[sum(offset >= end for end in ends)]
+            return Spot(place.line, place.column)
+
+        return Build(plan, plan.result, places[-1].file, locate) if plan.result and not plan.unbound else None
+
+    def _select_field(self, contract: Contract, field: Field, casts_all: bool) -> str:
+        dialect, name = self.project.dialect, upstream_column(field)
+        quote = engine_named(dialect).quote_name
+        # The line break ends a comment in the expression.
+        expression = quote(name) if name else f"({field.from_}\n)"
+        engine = ENGINES.get(dialect, ENGINES["duckdb"])
+        with suppress(Unsupported):
+            if (casts_all or not name) and not field.type.parts:
+                expression = f"cast({expression} as {engine.type(field.type)})"
+            if field.default is not None and contract.publish != "in_place":
+                expression = f"coalesce({expression}, {engine.literal(field.default, field.type)})"
+        # The prefix keeps a later expression from taking an earlier field for an upstream column.
+        return f"{expression} as {quote(FIELD + field.name)}"
+
+    def _describe_columns(self, table: StoredTable) -> Schema:
+        if table.is_view and table.contract:
+            return Schema(tuple(field.name.lower() for field in table.contract.fields), ())
+        schema = self.plan_model(table.model).schema if table.model else Schema()
+        if (
+            table.node
+            and table.node.kind == "seed"
+            and len(header := self.graph.nodes.read_header(table.node.path)) > 1
+        ):
+            return Schema(tuple(name.strip().lower() for name in header), ())
+        if not schema.is_open or table.node is None:
+            return schema
+        described = [column.name.lower() for column in self.graph.properties(table.node).columns]
+        assumed = [name for each in self.list_assumptions(table) for name in each.columns]
+        return schema._replace(names=tuple(dict.fromkeys((*schema.names, *described, *assumed))))
 
     def _plan_builds(self, model: Query) -> PlannedModel:
-        rendered = self.texts.render_query(model, self.find_schema)
+        rendered = self.texts.render_query(model, self._find_schema_for_jinja)
         if rendered.failure:
             return PlannedModel(gap=rendered.failure.reason)
         builds = []
@@ -79,7 +208,7 @@ class Revision:
             plan = find_plan(self.cache, model, text.sql, self.find_schema)
             faults = [each.reason for each in plan.unbound if each.table is None]
             if plan.result is not None and not faults:
-                builds.append(Build(plan, plan.result, model.path, locator(text)))
+                builds.append(Build(plan, plan.result, model.path, locator(text), text.is_guess, text.has_stand_ins))
             elif not text.is_guess:
                 return PlannedModel(gap=faults[0] if faults else "it holds no query")
         schemas = [build.result.heading.schema for build in builds]
@@ -88,3 +217,9 @@ class Revision:
         has_more = model.kind == "snapshot" or any(not name or PARAMETER in name for name in names)
         is_open = has_more or any(schema.is_open for schema in schemas)
         return PlannedModel(tuple(builds), Schema(names, ("unlisted",) if is_open else ()))
+
+    def _find_schema_for_jinja(self, key: TableKey) -> Schema:
+        """Without the columns that YAML names, so that describing one does not change what a macro writes."""
+        table = self.find_table(key)
+        schema = self.plan_model(table.model).schema if table.model else self.find_schema(key)
+        return Schema() if schema.is_open and not table.model else schema

@@ -37,6 +37,7 @@ DESCRIPTIONS = {
         "model": "The published name. Default: the contract's name.",
         "schema": "The dbt custom schema to publish in. Default: `published`.",
         "grain": "The fields that are unique together, and never NULL.",
+        "population": "The binding definition of which rows are in, and which are not.",
         "fields": "The promised columns.",
         "definition_field": "The enum field that says under which definition a row was computed.",
         "prohibited": "Names that must never be published.",
@@ -137,6 +138,7 @@ DESCRIPTIONS = {
         "summary": "What changed.",
         "date": "When it changed.",
         "fields": "The fields that changed.",
+        "rows": "Accepts a change to the producer's SQL that chooses the rows differently.",
         "reworded": "The fields whose `meaning` changed in wording alone.",
     },
     "Delivery": {

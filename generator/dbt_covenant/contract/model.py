@@ -221,6 +221,7 @@ class ChangelogEntry(Part):
     date: dt.date | None = None
     fields: tuple[str, ...] = ()
     reworded: tuple[str, ...] = ()
+    rows: bool = False
 
 
 class Delivery(Part):
@@ -253,6 +254,7 @@ class Contract(Located):
     model_: Identifier | None = pydantic.Field(None, alias="model")
     schema_: Identifier = pydantic.Field("published", alias="schema")
     grain: tuple[str, ...] = ()
+    population: Annotated[str, "meaning"] | None = None
     fields: tuple[Field, ...]
     definition_field: str | None = None
     prohibited: tuple[Name, ...] = ()

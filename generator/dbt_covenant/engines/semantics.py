@@ -38,7 +38,20 @@ class Semantics:
     # COPY INTO ... FROM may read a table or a query.
     copy_reads_tables: bool = False
 
+    # The kinds of dbt's constraints that it checks. The others are only recorded.
+    enforced_constraints: tuple[str, ...] = ("not_null",)
+
+    # NULL.
+    # CONCAT takes NULL as empty text, and GREATEST and LEAST leave it out. Otherwise they give NULL for it.
+    concat_skips_null: bool = False
+    greatest_skips_null: bool = False
+    # These give NULL where other engines raise an error.
+    division_by_zero_is_null: bool = False
+    failed_cast_is_null: bool = False
+
     # Text.
+    # A cast to a text type without a length cuts long values short.
+    cuts_unsized_text: bool = False
     # Comparisons ignore letter case and trailing blanks.
     folds_text: bool = False
     like_escapes_by_backslash: bool = False

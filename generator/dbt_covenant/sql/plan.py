@@ -216,6 +216,8 @@ class Join:
     # What the query calls the right side.
     name: str = field(default="", compare=False)
     at: int = field(default=0, compare=False)
+    # It tells this operator from all others in the plan.
+    number: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True)
@@ -226,6 +228,7 @@ class Aggregate:
     # ROLLUP, CUBE and GROUPING SETS, whose members are among the keys.
     sets: tuple[Expression, ...] = ()
     at: int = field(default=0, compare=False)
+    number: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True)
@@ -242,6 +245,7 @@ class Distinct:
     keys: tuple[Expression, ...]
     is_on: bool = False
     at: int = field(default=0, compare=False)
+    number: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True)
@@ -328,6 +332,8 @@ class Plan:
 def digest_of(expression: Expression) -> str:
     if isinstance(expression, Constant):
         return f"{expression.kind}:{expression.text}"
+    if isinstance(expression, Ref):
+        return f"#{expression.slot}"
     if isinstance(expression, Word):
         return f"word:{expression.text}"
     return expression.digest if isinstance(expression, Call) else repr(expression)

@@ -112,6 +112,7 @@ JUDGES: Mapping[type[Part], Mapping[str, Judge]] = {
         "from_": lambda old, new: "view-added" if old is None else "source-changed" if new else "view-removed",
         "schema_": _always("schema-changed"),
         "grain": _grain,
+        "population": _first("population"),
         "definition_field": _always("definition-changed"),
         "prohibited": _MORE,
         "consumers": _judge_as_set("consumers-changed"),

@@ -31,6 +31,8 @@ KINDS = {
     "schema-changed": Kind("breaking", "schema-changed", "`schema`."),
     "relation-changed": Kind("breaking", "relation-changed", "dbt builds the dataset elsewhere, or not at all.", False),
     "grain-changed": Kind("breaking", "grain-changed", "`grain` is changed or dropped. A first one tightens."),
+    "population-added": Kind("safe", "population-changed", "A first `population`."),
+    "population-changed": Kind("breaking", "population-changed", "`population` is changed or dropped."),
     "definition-changed": Kind("breaking", "definition-changed", "`definition_field`, or that field's values."),
     "view-added": Kind("safe", "view-removed", "`publish` leaves `in_place`, or a payload gains `from`."),
     "view-removed": Kind("breaking", "view-added", "The published name goes, by `in_place` or with `from`."),

@@ -4,6 +4,10 @@ from dbt_covenant.engines.semantics import Semantics
 DUCKDB = Engine(
     name="duckdb",
     semantics=Semantics(
+        enforced_constraints=("not_null", "unique", "primary_key"),
+        concat_skips_null=True,
+        greatest_skips_null=True,
+        division_by_zero_is_null=True,
         implicit_lateral=True,
         dot_calls=True,
         lenient_rename=True,

@@ -5,6 +5,9 @@ from dbt_covenant.engines.semantics import Semantics
 POSTGRES = Engine(
     name="postgres",
     semantics=Semantics(
+        enforced_constraints=("not_null", "unique", "primary_key"),
+        concat_skips_null=True,
+        greatest_skips_null=True,
         lateral_aliases=False,
         having_prefers_aliases=False,
         like_escapes_by_backslash=True,

@@ -5,7 +5,9 @@ from dbt_covenant.engines.semantics import Semantics
 
 REDSHIFT = Engine(
     name="redshift",
-    semantics=Semantics(arrays_as_tables=True, like_escapes_by_backslash=True),
+    semantics=Semantics(
+        greatest_skips_null=True, cuts_unsized_text=True, arrays_as_tables=True, like_escapes_by_backslash=True
+    ),
     escapes={"\\": "\\\\", "'": "''"},
     # `text` would be varchar(256).
     types={**POSTGRES.types, "string": "varchar(65535)", "binary": "varbyte", "json": "super", "array": None},

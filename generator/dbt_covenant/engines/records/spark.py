@@ -4,7 +4,12 @@ from dbt_covenant.engines.semantics import Semantics
 
 SPARK = Engine(
     name="spark",
-    semantics=Semantics(like_escapes_by_backslash=True),
+    semantics=Semantics(
+        greatest_skips_null=True,
+        division_by_zero_is_null=True,
+        failed_cast_is_null=True,
+        like_escapes_by_backslash=True,
+    ),
     quote="`",
     # Spark expands ${name} before it parses, even inside a literal.
     escapes={**BACKSLASH_ESCAPES, "${": "$\\u007B"},

@@ -5,6 +5,9 @@ from dbt_covenant.engines.semantics import Semantics
 TSQL = SqlDialect(
     name="tsql",
     semantics=Semantics(
+        concat_skips_null=True,
+        greatest_skips_null=True,
+        cuts_unsized_text=True,
         lateral_aliases=False,
         having_prefers_aliases=False,
         recursive_without_keyword=True,

@@ -13,6 +13,7 @@ from dbt_covenant.project.jinja.syntax import JINJA_COMMENT
 
 _MACRO = re.compile(r"\{%[-+]?\s*macro\s+(\w+).*?\{%[-+]?\s*endmacro\s*[-+]?%\}", re.DOTALL)
 _DEFINITION = re.compile(r"\{%[-+]?\s*(macro|test)\s+(?:[a-z]+__)?(\w+)")
+_TEST = re.compile(r"\{%[-+]?\s*(?:test\s+|macro\s+(?:\w+__)?test_)(\w+)")
 
 
 class Macro(NamedTuple):
@@ -60,6 +61,14 @@ class Macros:
             for name in {macro.name, macro.name.partition("__")[2] or macro.name}:
                 found.setdefault(name, []).append(macro)
         return found
+
+    @cached_property
+    def own_tests(self) -> set[str]:
+        """The names of the generic tests that the project itself defines."""
+        project = self.project
+        folders = [*project.macro_paths, *(f"{folder}/generic" for folder in project.test_paths)]
+        texts = project.read_texts(project.own_files(folders, (".sql",))).values()
+        return {name for text in texts for name in _TEST.findall(JINJA_COMMENT.sub("", text))}
 
     @cached_property
     def digest(self) -> str:

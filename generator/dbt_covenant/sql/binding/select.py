@@ -74,7 +74,8 @@ def bind_select(node: exp.Select, scope: Scope) -> QueryBlock:
         stages.add(lambda rows, bound: Filter(rows, bound[0]), [qualify])
     stages.compute([*scope.pending])
     if distinct and not first_of:
-        stages.add(lambda rows, bound: Distinct(rows, bound, at=offset_of(node)), keys.refer_to_outputs(distinct))
+        at, number = offset_of(node), scope.binder.new_slot()
+        stages.add(lambda rows, bound: Distinct(rows, bound, False, at, number), keys.refer_to_outputs(distinct))
     if order:
         stages.add(Sort, order)
     if first_of:

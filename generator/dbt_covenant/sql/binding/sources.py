@@ -65,7 +65,8 @@ def bind_join(left_rows: Operator, node: exp.Expr, scope: Scope) -> Operator:
     is_plain = join.method == "NATURAL" and not (left.is_open or right.is_open)
     method = "" if is_plain else join.method.lower()
     name = table_key(table)[1] if isinstance(table, exp.Table) and table.name else table.alias.lower()
-    rows: Operator = Join(left_rows, right_rows, kind, tuple(conditions), method, is_lateral, name, offset_of(table))
+    at, number = offset_of(table), binder.new_slot()
+    rows: Operator = Join(left_rows, right_rows, kind, tuple(conditions), method, is_lateral, name, at, number)
 
     if kind in ("semi", "anti"):
         scope.show(*left)

@@ -35,7 +35,8 @@ class Stages:
         slots = [key.slot for key in keys if isinstance(key, Ref) and key.slot in pending]
         computed = {pending[slot]: slot for slot in slots if not isinstance(pending[slot], Constant)}
         self.compute(slot for part in (*keys, *(call.expression for call in calls)) for slot in slots_read(part))
-        self.rows, self._keys = Aggregate(self.rows, tuple(keys), tuple(calls), tuple(sets), at), computed
+        self.rows = Aggregate(self.rows, tuple(keys), tuple(calls), tuple(sets), at, self.scope.binder.new_slot())
+        self._keys = computed
 
     def compute(self, slots: Iterable[int]) -> None:
         """Place the columns among some slots that no operator computes yet, after those that they read."""

@@ -4,7 +4,6 @@ Formulas share their parts and are compared by digest, since one that uses the s
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -13,10 +12,11 @@ from dbt_covenant.markers import TableKey
 from dbt_covenant.sql import plan
 from dbt_covenant.sql.calls import connect, make_call
 from dbt_covenant.sql.facts import Locate, Spot
+from dbt_covenant.sql.makers import Makers
 from dbt_covenant.sql.normal_form import normalise_call, normalise_word, one_of, options_of
 from dbt_covenant.sql.plan import Call, Choice, Expression, Ref, Subquery, Unlisted, Word, digest_of
 from dbt_covenant.sql.printing import print_sql
-from dbt_covenant.sql.traversal import inputs_of, substitute, walk_plan
+from dbt_covenant.sql.traversal import inputs_of
 
 _MAX_PRINTED = 2000
 
@@ -81,6 +81,7 @@ class Formulas:
 
     def __init__(self, whole: plan.Plan, find_formula: FindFormula, file: str, locate: Locate) -> None:
         self.plan, self.find_formula, self.file, self.locate = whole, find_formula, file, locate
+        self._makers = Makers(whole)
         self._known: dict[int, Formula] = {}
 
     def of_name(self, heading: plan.Heading, name: str) -> Formula:
@@ -89,35 +90,8 @@ class Formulas:
             self._of_slot(column.slot) if column else self._of_unlisted(name, [each.slot for each in heading.unknown])
         )
 
-    @cached_property
-    def _makers(self) -> dict[int, plan.TableScan | plan.StepScan | Expression]:
-        """By slot, the scan or the expression that gives a column."""
-        makers: dict[int, plan.TableScan | plan.StepScan | Expression] = {}
-        for node in walk_plan(self.plan):
-            if isinstance(node, plan.TableScan | plan.StepScan):
-                makers |= dict.fromkeys(node.slots, node)
-            elif isinstance(node, plan.Projection | plan.Aggregate | plan.Window | plan.Opaque):
-                makers.update(node.definitions)
-            elif isinstance(node, plan.SetOperation):
-                makers |= {slot: Choice(parts if node.kind == "union" else parts[:1]) for slot, parts in node.columns}
-            elif isinstance(node, plan.Values):
-                makers |= {slot: Choice(tuple(row[n] for row in node.rows)) for n, slot in enumerate(node.slots)}
-        return makers
-
-    @cached_property
-    def _step_slots(self) -> dict[int, list[int]]:
-        queries = (node for node in walk_plan(self.plan) if isinstance(node, plan.QueryBlock))
-        steps = (*self.plan.steps, *(step for query in queries for step in query.steps))
-        return {step.number: step.query.heading.slots for step in steps}
-
-    def _follow(self, slot: int) -> int:
-        """The slot that a column of a CTE is a copy of."""
-        while isinstance(scan := self._makers[slot], plan.StepScan):
-            slot = self._step_slots[scan.step][slot - scan.slots.start]
-        return slot
-
     def _of_slot(self, slot: int) -> Formula:
-        slot = self._follow(slot)
+        slot = self._makers.follow(slot)
         if slot not in self._known:
             maker = self._makers[slot]
             if isinstance(maker, plan.TableScan):
@@ -130,16 +104,11 @@ class Formulas:
         return self._known[slot]
 
     def _of_unlisted(self, name: str, owners: Sequence[int]) -> Formula:
-        scan = self._makers[self._follow(owners[0])] if len(owners) == 1 else None
+        scan = self._makers[self._makers.follow(owners[0])] if len(owners) == 1 else None
         return self.find_formula(scan.table, name) if isinstance(scan, plan.TableScan) else stored_column(name)
 
     def _describe(self, expression: Expression) -> FormulaStep:
-        def put_back(part: Expression) -> Expression | None:
-            moved = self._makers[part.slot] if isinstance(part, Ref) and not part.text else None
-            return substitute(moved, put_back) if isinstance(moved, Expression) else None
-
-        text = print_sql(substitute(expression, put_back), self.plan.dialect)
-        return FormulaStep(self.file, self.locate(expression.at), text)
+        return FormulaStep(self.file, self.locate(expression.at), self._makers.print_as_written(expression))
 
     def _expand(self, expression: Expression) -> Formula:
         if isinstance(expression, Ref):
