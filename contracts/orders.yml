@@ -7,6 +7,7 @@ from: ref('stg_orders')
 publish: gated
 producer_sql: [models/staging/stg_orders.sql]
 grain: [order_id]
+population: Every order that a customer placed, paid or not. Test orders are left out.
 
 fields:
   - {name: order_id, type: bigint, required: true, description: The number on the receipt.}

@@ -27,6 +27,7 @@ SHOP = [
     "profiles.yml",
     "seeds",
 ]
+STAGED_ORDERS = "models/staging/stg_orders.sql"
 
 
 class UnexpectedOutcome(Exception):
@@ -127,7 +128,7 @@ def propose(shop: Path, edits: list[tuple[str, str, str]], rule: str) -> None:
         text = (shop / name).read_text(encoding="utf-8")
         expect(old in text, f"{name} no longer holds `{old}`.")
         (shop / name).write_text(text.replace(old, new, 1), encoding="utf-8")
-        show(f"{name}: {old}  ->  {new}")
+        show(f"{name}: {old}  ->  {' '.join(new.split()) or 'nothing'}")
     run(shop, "contracts generate")
     findings = run(shop, "contracts check --against main --no-cache", exit_code=1).split("\n\n")
     errors = [finding for finding in findings if f"error[{rule}]" in finding]
@@ -150,21 +151,26 @@ def add_a_status(shop: Path) -> None:
     propose(shop, edits, "unbranched-enum")
 
 
-def read_an_unpromised_column(shop: Path) -> None:
-    """Before merge: finance reaches past the contract for a column that nobody promised."""
-    model = "models/finance/daily_revenue.sql"
-    edits = [(model, "ref('orders')", "ref('stg_orders')"), (model, "sum(total_cents)", "sum(discount_cents)")]
-    propose(shop, edits, "undeclared-column")
+def look_up_shipping(shop: Path) -> None:
+    """Before merge: checkout joins the shipping rates of each customer's country, and a country has several."""
+    joins = "left join {{ ref('customers', v=2) }} using (customer_id)\n"
+    joins += "left join {{ ref('shipping_rates') }} using (country_code)"
+    propose(shop, [(STAGED_ORDERS, "from priced", f"from priced\n{joins}")], "promise-at-risk")
+
+
+def drop_a_filter(shop: Path) -> None:
+    """Before merge: checkout drops the filter on test orders. The contract is untouched, and every test would pass."""
+    propose(shop, [(STAGED_ORDERS, "where not is_test", "")], "rows-changed")
 
 
 def turn_gross_into_net(shop: Path) -> None:
-    """Before merge: checkout takes the tax out of the total. The contract is untouched, and every test would pass."""
-    propose(shop, [("models/staging/stg_orders.sql", "net_cents * (1 + tax_rate)", "net_cents")], "derivation-changed")
+    """Before merge: checkout takes the tax out of the total, under the same name and type."""
+    propose(shop, [(STAGED_ORDERS, "net_cents * (1 + tax_rate)", "net_cents")], "derivation-changed")
 
 
 SCENES: list[Callable[[Path], None]] = [
     *(generate, publish, stop_a_bad_batch),
-    *(add_a_status, read_an_unpromised_column, turn_gross_into_net),
+    *(add_a_status, look_up_shipping, drop_a_filter, turn_gross_into_net),
 ]
 
 

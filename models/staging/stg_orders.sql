@@ -3,6 +3,7 @@ with priced as (
         *,
         quantity * unit_price_cents - discount_cents as net_cents
     from {{ ref('app_orders') }}
+    where not is_test
 )
 
 select

@@ -26,15 +26,11 @@ def incremental(full, later):
         ("gross * 100", {"models/base.sql": f"select gross * 100 as cents from {SOURCE}", MODEL: select("cents", BASE)}),
         ("gross * 100", {"macros/m.sql": "{% macro cents(x) %}{{ x }} * 100{% endmacro %}", MODEL: select("{{ cents('gross') }}")}),
         ("gross * 100", {MODEL: f"select * from {SOURCE}", "fields.amount.from": "gross * 100"}),
-        ("gross * 100", {MODEL: select("gross * 100", f"{SOURCE} left join rates using (id)")}),
         ("gross * 100", {MODEL: select("(gross * 100)::integer")}),
-        ("gross * 100", {MODEL: f"{select('gross * 100')} where old union all {select('gross * 100')} where not old"}),
         ("gross * 100", {MODEL: select("net * 100"), "changelog": [{"version": "1.0.1", "fields": ["amount"]}]}),
         ("ifnull(a + (b + c), 0)", {MODEL: select("coalesce(c + a + b, 0)")}),
         (RATE, {MODEL: select("sum(case when ok and 'a' = kind then net else 0 end) over (partition by id)", f"(select *, (1 - tax) * gross as net from {SOURCE})")}),
         ("case k when 1 then a else null end", {MODEL: select("case when k = 1 then a end")}),
-        ("gross * 100", {MODEL: incremental(select("gross * 100"), select("100 * gross") + " union all select amount from {{ this }}")}),
-        ("gross * 100", {MODEL: incremental(select("gross * 100"), select("gross * 100") + " anti join {{ this }} using (id) join days using (day)")}),
         ("sum(x) over (partition by id order by day)", {MODEL: select("sum(x) over v") + " window w as (partition by id), v as (w order by day)"}),
         ("day + n * interval '1 day'", {MODEL: select("date_add(day, interval (n) days)")}),
         ("day + interval '2 hours'", {MODEL: select("interval 1 hour * 2 + day")}),
@@ -44,6 +40,20 @@ def incremental(full, later):
 def test_refactoring_is_silent(repo, before, edits):
     repo.edit({MODEL: select(before)}).commit("01-02")
     assert repo.edit(edits).verdict("02-01") == ""
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        {MODEL: select("gross * 100", f"{SOURCE} left join rates using (id)")},
+        {MODEL: f"{select('gross * 100')} where old union all {select('gross * 100')} where not old"},
+        {MODEL: incremental(select("gross * 100"), select("100 * gross") + " union all select amount from {{ this }}")},
+        {MODEL: incremental(select("gross * 100"), select("gross * 100") + " anti join {{ this }} using (id) join days using (day)")},
+    ],
+)  # fmt: skip
+def test_other_rows_leave_a_field_computed_as_it_was(repo, edits):
+    repo.edit({MODEL: select("gross * 100")}).commit("01-02")
+    assert repo.edit(edits).verdict("02-01") == "rows-changed?"
 
 
 @pytest.mark.parametrize(
@@ -62,7 +72,9 @@ def test_another_expression_fails(repo, edits):
     macro = "{% macro scaled(x) %}{{ x }} * 100{% endmacro %}"
     base = {"macros/m.sql": macro, "models/base.sql": select("gross - fees")}
     repo.edit({**base, MODEL: select("{{ scaled('amount') }}", BASE)}).commit("01-02")
-    assert repo.edit(edits).verdict("02-01") == "derivation-changed"
+    has_other_rows = any(word in edits.get("models/base.sql", "") for word in ("refunds", "union"))
+    expected = "derivation-changed rows-changed?" if has_other_rows else "derivation-changed"
+    assert repo.edit(edits).verdict("02-01") == expected
 
 
 @pytest.mark.parametrize(
@@ -115,7 +127,7 @@ def test_a_version_is_read_from_the_file_that_dbt_takes(repo, versions, referenc
         ({MODEL: PRODUCER.replace("as amount", "as cents"), "fields.amount.from": "cents"}, ""),
         ({MODEL: PRODUCER.replace(", memo", ", *")}, ""),
         ({MODEL: PRODUCER.replace(", memo", ", {{ var('more') }}")}, ""),
-        ({MODEL: PRODUCER.replace(", memo", ", max(columns('memo'))")}, ""),
+        ({MODEL: PRODUCER.replace(", memo", ", upper(columns('memo'))")}, ""),
     ],
 )
 def test_a_column_that_the_producer_drops(repo, edits, expected):

@@ -67,6 +67,7 @@ EDITS = [
     ({"model": "pay"}, "model-changed"),
     ({"schema": "marts"}, "schema-changed"),
     ({"grain": ["payment_id", "method"]}, "grain-changed"),
+    ({"population": "Every payment."}, "population-added"),
     ({"definition_field": "method"}, "definition-changed"),
     ({"publish": "view"}, "gate-removed"),
 

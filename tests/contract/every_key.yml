@@ -10,6 +10,7 @@ publish: gated
 model: rides
 schema: shared
 grain: [trip_id]
+population: Every trip that was booked, but no trial.
 fields:
   - {name: trip_id, type: bigint, required: true, unique: true}
   - {name: rider_id, type: bigint, references: riders.rider_id, classification: personal, lawful_basis: contract}
@@ -52,7 +53,7 @@ producer_sql: [jobs/*.sql]
 policy: {notice_days: 30, breaking_days: 90, compatibility: full}
 notices: [{field: state, effective: 2030-03-01, summary: Trips can pause., values: [paused]}]
 migration: {plan: trips_v2.md, acknowledged_by: [billing]}
-changelog: [{version: 2.1.0, summary: Added code., date: 2026-01-01, fields: [code], reworded: [fare]}]
+changelog: [{version: 2.1.0, summary: Added code., date: 2026-01-01, fields: [code], reworded: [fare], rows: true}]
 retention: 400 days
 delivery: {semantics: at least once, ordering: none, replay: 7 days, idempotency_key: trip_id}
 examples: [examples/trips.csv]

@@ -42,10 +42,11 @@ def test_the_demo_leaves_the_clone_as_it_was(clone, played):
 
 
 @pytest.mark.dbt
-def test_the_demo_shows_three_failures_before_merge(played):
+def test_the_demo_shows_four_failures_before_merge(played):
     output = played[0].stdout
     assert "on_hold falls to ELSE 'void'" in output
-    assert "`discount_cents` is read from ref('stg_orders')" in output
+    assert "`order_id` can now repeat: the join to shipping_rates" in output
+    assert "removed:  NOT is_test" in output
     assert "`total_cents` is computed differently" in output
 
 

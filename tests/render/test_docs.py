@@ -49,7 +49,7 @@ def test_a_page_tells_all_that_the_contract_says(pages):
         "| retention: 400 days | Documented only |",
         "| idempotency key: trip_id | Documented only |",
         "| billing | finance | #billing | ^2 | trip_id, fare |",
-        "| 2.1.0 | 2026-01-01 | Added code. | code, fare |",
+        "| 2.1.0 | 2026-01-01 | Added code. | code, fare, which rows are in |",
     ]
     assert [line for line in expected if line not in page.splitlines()] == []
 

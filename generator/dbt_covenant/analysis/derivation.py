@@ -1,4 +1,4 @@
-"""The producer's SQL on the base and in the working tree. None of it is parsed for a dataset that a change leaves alone."""
+"""The producer's SQL on the base and in the working tree. It is parsed only for datasets that a change touches."""
 
 from collections.abc import Iterator
 from functools import cached_property

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dbt_covenant.analysis.changes.pairs import UNBOUND, Pair, pair_contracts
 from dbt_covenant.analysis.changes.payloads import against_earlier
-from dbt_covenant.analysis.changes.relations import RelationChanges, UnknownRelation
+from dbt_covenant.analysis.changes.relations import RelationChanges, UnknownRelation, replaces_table
 from dbt_covenant.analysis.derivation import Derivations
 from dbt_covenant.analysis.readers import Readers
 from dbt_covenant.analysis.scan import Scanner
@@ -32,7 +32,7 @@ class Review:
     def __init__(self, base: Base, scanner: Scanner, today: dt.date) -> None:
         self.base, self.base_name, self.today = base, base.name, today
         self.working, self.before = base.working, base.project_at(base.commit)
-        self.settings = self.before.settings
+        self.settings, self.dialect = self.before.settings, self.working.dialect
         self.unreadable: list[UnreadableContract] = []
         self.pairs = [
             *pair_contracts(self._old_contracts(), self.working.contracts, self.settings, self.working.settings)
@@ -49,6 +49,9 @@ class Review:
     def majors(self, name: str) -> list[Contract]:
         """In the working tree."""
         return [contract for contract in self.working.contracts if contract.name == name]
+
+    def replaces_table(self, old: Contract | None, new: Contract) -> bool:
+        return replaces_table(self.before.graph, old, new)
 
     def heir(self, old: Contract) -> Contract | None:
         """The major that readers move to when `old` is removed or retired."""

@@ -138,8 +138,8 @@ DESCRIPTIONS = {
         "summary": "What changed.",
         "date": "When it changed.",
         "fields": "The fields that changed.",
-        "rows": "Accepts a change to the producer's SQL that chooses the rows differently.",
-        "reworded": "The fields whose `meaning` changed in wording alone.",
+        "rows": "Whether the producer's SQL chooses the rows differently, on purpose.",
+        "reworded": "The fields whose `meaning` changed in wording alone, and `population` if that did.",
     },
     "Delivery": {
         "semantics": "Such as `at least once`, in free text.",

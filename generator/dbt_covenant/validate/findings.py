@@ -12,7 +12,7 @@ from dbt_covenant.rules import validation as rules
 from dbt_covenant.rules.lint.prohibited import PROHIBITED_FIELD
 from dbt_covenant.validate.documents import Documents
 from dbt_covenant.validate.notation import NULL_WORDS, Notation
-from dbt_covenant.validate.verdicts import BatchFile, Judgement, Offence, Verdict
+from dbt_covenant.validate.verdicts import BatchFile, BatchJudgement, Offence, Verdict
 from dbt_covenant.wording import escape_line
 
 # The key behind each rule on a field that is not a constraint's.
@@ -25,7 +25,7 @@ _READINGS = {
 }
 
 
-def describe_findings(contract: Contract, judgement: Judgement, banned: Collection[str]) -> Iterator[Finding]:
+def describe_findings(contract: Contract, judgement: BatchJudgement, banned: Collection[str]) -> Iterator[Finding]:
     for part in judgement.parts:
         yield from _describe_column_faults(contract, part, banned)
     for verdict in judgement.verdicts:
@@ -37,7 +37,7 @@ def describe_findings(contract: Contract, judgement: Judgement, banned: Collecti
             yield _describe_failure(contract, verdict, judgement.parts)
 
 
-def describe_notes(judgement: Judgement, given: Notation) -> Iterator[str]:
+def describe_notes(judgement: BatchJudgement, given: Notation) -> Iterator[str]:
     for part in judgement.parts:
         table, notation = part.table, part.notation
         found = (notation.decimal if not given.decimal else None, notation.dates if not given.dates else None)

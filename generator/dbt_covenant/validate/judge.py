@@ -15,7 +15,7 @@ from dbt_covenant.validate.notation import Spelling
 from dbt_covenant.validate.package import Package
 from dbt_covenant.validate.promises import Promise, prepare_promises
 from dbt_covenant.validate.table import DataFile
-from dbt_covenant.validate.verdicts import BatchFile, Judgement, Offence, Verdict
+from dbt_covenant.validate.verdicts import BatchFile, BatchJudgement, Offence, Verdict
 
 _MOST_VALUES = 20
 
@@ -37,7 +37,7 @@ class BatchJudge:
         self._package = Package(database.rows, {"contracts_now": options.now.isoformat(), "contracts_data": data})
         self._promises = prepare_promises(contract, options.dialect, database, self._package)
 
-    def judge(self, tables: Sequence[DataFile]) -> Judgement:
+    def judge(self, tables: Sequence[DataFile]) -> BatchJudgement:
         """The files are one batch. Until the next one, the table `offences` holds all that was found in it."""
         while True:
             try:
@@ -53,7 +53,7 @@ class BatchJudge:
         labels = ", ".join(table.label for table in tables)
         return CannotCheck(f"DuckDB stopped while reading {labels}, or in a rule of {self._contract.name}: {cause}")
 
-    def _judge(self, tables: Sequence[DataFile]) -> Judgement:
+    def _judge(self, tables: Sequence[DataFile]) -> BatchJudgement:
         contract, options = self._contract, self._options
         parts = [
             BatchFile(table, match_columns(contract, table, self._package), options.spelling.notation)
@@ -73,7 +73,7 @@ class BatchJudge:
         [(rejected,)] = self._database.rows(
             f"select count(distinct covenant_row) from {select_blocking_offences(verdicts)}"
         )
-        return Judgement(parts, verdicts, rejected)
+        return BatchJudgement(parts, verdicts, rejected)
 
     def _judge_across_rows(self, number: int, verdict: Verdict, promise: Promise) -> None:
         check = promise.check

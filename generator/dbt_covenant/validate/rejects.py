@@ -9,7 +9,7 @@ from dbt_covenant.findings import CannotCheck
 from dbt_covenant.validate.database import Database, quote_name, text
 from dbt_covenant.validate.documents import Documents
 from dbt_covenant.validate.judge import select_blocking_offences
-from dbt_covenant.validate.verdicts import Judgement
+from dbt_covenant.validate.verdicts import BatchJudgement
 
 _FORMATS = {
     ".csv": "csv",
@@ -35,7 +35,7 @@ class Rejects:
         self._tables: list[str] = []
         self._escapes_formulas = self._format.startswith("csv") and not is_raw
 
-    def add(self, judgement: Judgement) -> None:
+    def add(self, judgement: BatchJudgement) -> None:
         # One `bool_or` for each rule, because DuckDB can spill those to disk, and cannot spill `string_agg`.
         names = "".join(
             f", case when bool_or(verdict = {n}) then {text(verdict.name)} end"

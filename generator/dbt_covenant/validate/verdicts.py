@@ -58,7 +58,7 @@ class BatchFile:
 
 
 @dataclass
-class Judgement:
+class BatchJudgement:
     parts: list[BatchFile]
     verdicts: list[Verdict]
     rejected: int

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from dbt_covenant.analysis.changes.fields import field_changes, renames
+from dbt_covenant.analysis.changes.fields import field_changes, find_logged_fields, renames
 from dbt_covenant.analysis.changes.keys import LOOSER, OTHER, TIGHTER, differences
 from dbt_covenant.analysis.changes.kinds import Change, change
 from dbt_covenant.analysis.changes.payloads import regrade_changes
@@ -37,8 +37,12 @@ def _contract_changes(old: Contract, new: Contract, settings: Settings) -> Itera
     changes = [each for each in differences(old, new, "", ()) if each.key != "sunset" or old.status == new.status]
     # In place, a first `schema` moves nothing. It only gives one more name by which SQL may read the dataset.
     is_hint = old.publish == new.publish == "in_place" and "schema_" not in old.model_fields_set
+    is_reworded = bool(new.population) and "population" in find_logged_fields(old, new, "reworded")
     for each in changes:
-        yield replace(each, name="wording-changed", level="safe") if is_hint and each.key == "schema" else each
+        if each.name == "population-changed" and is_reworded:
+            yield replace(each, name="wording-changed", level="safe", reason="the changelog says it is reworded")
+        else:
+            yield replace(each, name="wording-changed", level="safe") if is_hint and each.key == "schema" else each
     if old.model != new.model:
         yield change("model-changed", "model", path=("model",), old=old.model, new=new.model)
     if old.publish != new.publish and old.from_ and new.from_:

@@ -32,7 +32,7 @@ KINDS = {
     "relation-changed": Kind("breaking", "relation-changed", "dbt builds the dataset elsewhere, or not at all.", False),
     "grain-changed": Kind("breaking", "grain-changed", "`grain` is changed or dropped. A first one tightens."),
     "population-added": Kind("safe", "population-changed", "A first `population`."),
-    "population-changed": Kind("breaking", "population-changed", "`population` is changed or dropped."),
+    "population-changed": Kind("breaking", "population-changed", "`population` changes or goes, unless `reworded`."),
     "definition-changed": Kind("breaking", "definition-changed", "`definition_field`, or that field's values."),
     "view-added": Kind("safe", "view-removed", "`publish` leaves `in_place`, or a payload gains `from`."),
     "view-removed": Kind("breaking", "view-added", "The published name goes, by `in_place` or with `from`."),

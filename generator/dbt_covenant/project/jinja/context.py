@@ -20,7 +20,7 @@ from dbt_covenant.project.dbt_project import DbtProject
 from dbt_covenant.project.environment import TODAY, read_input
 from dbt_covenant.project.jinja.cross_database import translate_type
 from dbt_covenant.project.jinja.rendering import Rendering
-from dbt_covenant.project.jinja.stand_ins import Computed, Known, Relation, TargetName, Unknown
+from dbt_covenant.project.jinja.stand_ins import Computed, JinjaRelation, Known, TargetName, Unknown
 from dbt_covenant.project.jinja.warehouse import WarehouseStandIn
 from dbt_covenant.project.sql_text import Unrendered, plain_name, relation_key
 
@@ -45,7 +45,7 @@ class DbtContext:
         self.adapter_type = project.target.get("type", project.dialect)
         self._changing: dict[str, Callable[[], Any]] = {
             "target": self.describe_target,
-            "this": lambda: Relation(THIS, plain_name(current().name) or "this"),
+            "this": lambda: JinjaRelation(THIS, plain_name(current().name) or "this"),
             "graph": lambda: Computed(self._read_graph),
             "execute": lambda: current().parsed_for is None,
             "model": lambda: Computed(self._describe_model),
@@ -69,7 +69,9 @@ class DbtContext:
             **{name: Unknown(f"`{name}`", PARAMETER) for name in _PARAMETERS},
             **{function: partial(self._relation, function) for function in ("ref", "source")},
             "adapter": adapter,
-            "api": Known("api", Column=column, Relation=Known("api.Relation", create=warehouse.create_relation)),
+            "api": Known(
+                "api", Column=column, JinjaRelation=Known("api.JinjaRelation", create=warehouse.create_relation)
+            ),
             "builtins": Computed(self.find),
             "config": _Config(current),
             "var": _Var(project.vars, render_text),
@@ -108,12 +110,12 @@ class DbtContext:
             return self._current().holds("full_refresh")
         return {"WHICH": "run", "EMPTY": False}.get(name, Unknown(f"`flags.{name}`"))
 
-    def _relation(self, function: str, *names: object, version: object = None, v: object = None) -> Relation:
+    def _relation(self, function: str, *names: object, version: object = None, v: object = None) -> JinjaRelation:
         if any(isinstance(name, Unknown) or PARAMETER in str(name) for name in names):
             raise Unrendered(f"the name in a `{function}` is known only when dbt runs")
         key = relation_key(function, [*map(str, names)], v or version or None, self._project.name)
         self._current().tables.add(key)
-        return Relation(*key)
+        return JinjaRelation(*key)
 
     def _read_input(self, name: str) -> str | None:
         value = self._current().inputs[name] = read_input(name)
@@ -190,7 +192,7 @@ def _to_plain_value(value: object) -> object:
         return {key: _to_plain_value(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
         return [*map(_to_plain_value, value)]
-    return str(value) if isinstance(value, Relation | TargetName) else value
+    return str(value) if isinstance(value, JinjaRelation | TargetName) else value
 
 
 def _return(value: object) -> NoReturn:

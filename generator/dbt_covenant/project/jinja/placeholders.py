@@ -117,12 +117,12 @@ class ResultValue(Placeholder):
     __hash__ = str.__hash__
 
 
-class ColumnType(str):
+class GuessedType(str):
     """A column's type. In the first build it passes every test, and in a further one it fails them."""
 
     _model: Rendering
 
-    def __new__(cls, text: str, model: Rendering) -> "ColumnType":
+    def __new__(cls, text: str, model: Rendering) -> "GuessedType":
         made = super().__new__(cls, text)
         made._model = model
         return made
@@ -134,7 +134,7 @@ class ColumnType(str):
     def __ne__(self, other: object) -> bool:
         return not self.passes()
 
-    def __str__(self, *_: object) -> "ColumnType":
+    def __str__(self, *_: object) -> "GuessedType":
         self._model.has_stand_ins = True
         return self
 

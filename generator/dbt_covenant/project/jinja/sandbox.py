@@ -11,7 +11,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from jinja2.utils import missing
 
 from dbt_covenant.limits import MAX_CHARACTERS, MAX_JINJA_STEPS
-from dbt_covenant.project.jinja.stand_ins import Computed, Relation
+from dbt_covenant.project.jinja.stand_ins import Computed, JinjaRelation
 from dbt_covenant.project.jinja.syntax import JINJA_EXTENSIONS
 from dbt_covenant.project.sql_text import Span, SqlText, Unrendered, line_starts
 
@@ -99,7 +99,7 @@ def _wrap_in_filter(name: str, node: nodes.Node) -> nodes.Filter:
 
 def _set_apart(value: Any) -> Any:
     """dbt quotes a relation, so `join{{ ref('x') }}on` is valid. Ours is bare, and needs the spaces."""
-    return f" {value} " if isinstance(value, Relation) else value
+    return f" {value} " if isinstance(value, JinjaRelation) else value
 
 
 def _keep_names_whole(tree: nodes.Template) -> None:

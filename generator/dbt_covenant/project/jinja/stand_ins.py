@@ -74,7 +74,7 @@ class Computed(Known):
         return default if found is None else found
 
 
-class Relation(Known, Mapping[str, Any]):
+class JinjaRelation(Known, Mapping[str, Any]):
     """As in dbt, it is a mapping, and is equal to any other that names the same table."""
 
     def __init__(self, schema: str, name: str) -> None:
@@ -82,26 +82,26 @@ class Relation(Known, Mapping[str, Any]):
         kinds = {"type": "table", "is_table": True, "is_view": False, "is_cte": False, "is_materialized_view": False}
         # dbt_utils checks `metadata` to tell a relation from text.
         super().__init__(
-            "relation", database="warehouse", schema=schema, metadata={"type": "Relation"}, **names, **kinds
+            "relation", database="warehouse", schema=schema, metadata={"type": "JinjaRelation"}, **names, **kinds
         )
         self._key = schema.lower(), name.lower()
 
     def render(self) -> str:
         return f"{self.schema}.{self.name}"
 
-    def include(self, *_: object, **__: object) -> "Relation":
+    def include(self, *_: object, **__: object) -> "JinjaRelation":
         return self
 
     quote = include
 
-    def replace_path(self, schema: object = None, identifier: object = None, **_: object) -> "Relation":
+    def replace_path(self, schema: object = None, identifier: object = None, **_: object) -> "JinjaRelation":
         """A model in another database or schema is still that model, as built for another target."""
         if identifier is None or str(identifier).lower() == self._key[1]:
             return self
         schema = str(schema or self.schema)
-        return Relation(PARAMETER if schema == THIS else schema, str(identifier))
+        return JinjaRelation(PARAMETER if schema == THIS else schema, str(identifier))
 
-    def incorporate(self, path: Mapping[str, object] | None = None, **_: object) -> "Relation":
+    def incorporate(self, path: Mapping[str, object] | None = None, **_: object) -> "JinjaRelation":
         return self.replace_path(**path or {})
 
     def get(self, name: str, default: object = None) -> Any:
@@ -117,7 +117,7 @@ class Relation(Known, Mapping[str, Any]):
         return len([*iter(self)])
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Relation) and self._key == other._key
+        return isinstance(other, JinjaRelation) and self._key == other._key
 
     def __hash__(self) -> int:
         return hash(self._key)

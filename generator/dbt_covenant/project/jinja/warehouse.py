@@ -7,10 +7,10 @@ from typing import Any
 from dbt_covenant.engines.records import engine_named
 from dbt_covenant.markers import OTHER_COLUMNS, PACKAGE, PARAMETER, REF, SOURCE, THIS
 from dbt_covenant.project.jinja.cross_database import translate_type
-from dbt_covenant.project.jinja.placeholders import ColumnName, ColumnType, Placeholder
+from dbt_covenant.project.jinja.placeholders import ColumnName, GuessedType, Placeholder
 from dbt_covenant.project.jinja.rendering import Rendering
 from dbt_covenant.project.jinja.results import make_result
-from dbt_covenant.project.jinja.stand_ins import Known, Relation, Unknown, key_of_relation
+from dbt_covenant.project.jinja.stand_ins import JinjaRelation, Known, Unknown, key_of_relation
 from dbt_covenant.project.sql_text import plain_name
 
 _TYPE_TESTS = ("is_string", "is_number", "is_numeric", "is_integer", "is_float")
@@ -27,7 +27,7 @@ class WarehouseStandIn:
 
     def create_relation(
         self, database: object = None, schema: object = None, identifier: object = None, **_: object
-    ) -> Relation:
+    ) -> JinjaRelation:
         schema, name = (
             PARAMETER if isinstance(each, Unknown) else str(each) for each in (schema or PARAMETER, identifier)
         )
@@ -35,14 +35,14 @@ class WarehouseStandIn:
             # Another table in the model's own schema is known by its name alone.
             schema = PARAMETER
         is_marked = schema.startswith((REF, SOURCE, PACKAGE, THIS))
-        return Relation(schema if is_marked else plain_name(schema), plain_name(name))
+        return JinjaRelation(schema if is_marked else plain_name(schema), plain_name(name))
 
     def get_relation(
         self, database: object = None, schema: object = None, identifier: object = None
-    ) -> Relation | None:
+    ) -> JinjaRelation | None:
         return self.load_relation(self.create_relation(database, schema, identifier))
 
-    def load_relation(self, relation: Relation) -> Relation | None:
+    def load_relation(self, relation: JinjaRelation) -> JinjaRelation | None:
         """A model's own table is missing in its first build, and any other is there."""
         model = self._current()
         if model.parsed_for:
@@ -107,7 +107,7 @@ class WarehouseStandIn:
         return self._current().results.get(name)
 
     def _describe_column(self, name: str) -> Known:
-        kind = ColumnType(translate_type(self._dialect, "string"), self._current())
+        kind = GuessedType(translate_type(self._dialect, "string"), self._current())
         types = {"data_type": kind, "dtype": kind, **dict.fromkeys(_TYPE_TESTS, kind.passes)}
         return Known(
             "column", name=name, column=name, quoted=self.quote(name), string_size=lambda: _STRING_SIZE, **types

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from dbt_covenant.contract import wording
-from dbt_covenant.contract.model import Consumer, Contract
+from dbt_covenant.contract.model import ChangelogEntry, Consumer, Contract
 from dbt_covenant.project.project import Project
 from dbt_covenant.render.boundaries import crossings
 from dbt_covenant.render.docs import links
@@ -75,6 +75,7 @@ def _head(contract: Contract) -> str:
     ]
     return paragraphs(
         text(contract.description or ""),
+        f"**Rows:** {inline(contract.population)}" if contract.population else "",
         _describe_status(contract),
         " · ".join(filter(None, [identity, grain and f"**One row for each:** {inline(grain)}"])),
         " · ".join(filter(None, contacts)),
@@ -119,9 +120,13 @@ def _list_coming_changes(contract: Contract, project: Project) -> Iterator[str]:
     return (f"**{day}** · {words}" for day, words in sorted(dated))
 
 
+def _list_changed(entry: ChangelogEntry) -> str:
+    return ", ".join([*sorted({*entry.fields, *entry.reworded}), *(["which rows are in"] if entry.rows else [])])
+
+
 def _changelog(contract: Contract) -> str:
     entries = [
-        (entry.version, str(entry.date or ""), entry.summary or "", ", ".join(sorted({*entry.fields, *entry.reworded})))
+        (entry.version, str(entry.date or ""), entry.summary or "", _list_changed(entry))
         for entry in contract.changelog
     ]
     rows = [[inline(str(cell)) for cell in entry] for entry in sorted(entries, reverse=True)]

@@ -87,6 +87,8 @@ def _list_policy_promises(contract: Contract, policy: EffectivePolicy) -> Iterat
     if contract.status in ("active", "deprecated"):
         notice = f"a break is announced {policy.breaking_days} days ahead, and a loosened promise {policy.notice_days}"
         yield notice, "`contracts check`, before merge"
+        if contract.population and contract.from_:
+            yield "the SQL that chooses the rows changes only with a changelog entry", "`contracts check`, before merge"
         if contract.kind != "table" and policy.compatibility != "none":
             yield f"compatibility is {policy.compatibility.replace('_', ', ')}", "`contracts check`, before merge"
     if contract.definition_field:

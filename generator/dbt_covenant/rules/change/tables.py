@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from dbt_covenant.analysis.changes.kinds import change
 from dbt_covenant.analysis.changes.pairs import Pair
-from dbt_covenant.analysis.changes.relations import replaces_table
 from dbt_covenant.analysis.review import Review
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.engines.records import ENGINES
@@ -22,12 +21,12 @@ from dbt_covenant.rules.registry import Rule
     remedy="Have the owners of those views drop them before the first build, and create them again after it.",
 )
 def check_replaced_tables(rule: Rule, review: Review, pair: Pair) -> Iterator[Finding]:
-    new, engine = pair.new, ENGINES.get(review.working.dialect)
+    new, engine = pair.new, ENGINES.get(review.dialect)
     if not (engine and engine.views_hold_their_tables and new and _has_views(new)) or (
         pair.old and _has_views(pair.old)
     ):
         return
-    if replaces_table(review.before.graph, pair.old, new):
+    if review.replaces_table(pair.old, new):
         message = f"the table `{new.model}` becomes a view. Grants to select from it carry over, and others do not"
         help = "A view on it that dbt does not manage, or row-level security, stops the build until it is dropped."
         yield report_change(rule, pair, change("view-added", "publish", path=("publish",)), message, help)
