@@ -16,7 +16,10 @@ from dbt_covenant.sql.outcomes import Cases
 
 _PACKAGE = Path(__file__).parent.parent
 # The modules whose classes are plain data. Nothing else is unpickled, so a cache file cannot make Covenant run code.
-_DATA_MODULES = tuple(f"dbt_covenant.sql.{name}" for name in ("facts", "outcomes", "plan", "schema", "tables"))
+_DATA_MODULES = (
+    *(f"dbt_covenant.sql.{name}" for name in ("facts", "outcomes", "plan", "schema", "tables")),
+    "dbt_covenant.analysis.verdicts",
+)
 _DATA_CLASSES = {("decimal", "Decimal"), ("builtins", "range")}
 # A file is seen against the contracts of the working tree, and against those of one or two other branches.
 _KEPT = 3

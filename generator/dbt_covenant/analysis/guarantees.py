@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from dbt_covenant.analysis.assumptions import Assumption
+from dbt_covenant.analysis.declared_types import DeclaredType, DeclaredTypes
 from dbt_covenant.analysis.revision import FIELD, Retention, Revision, StoredTable
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.limits import TOO_DEEP, TOO_SLOW, TooSlow, limit_time_and_depth
@@ -18,10 +19,15 @@ from dbt_covenant.sql.passes.proofs.rows import Rows
 from dbt_covenant.sql.passes.proofs.summaries import summarise_rows
 from dbt_covenant.sql.passes.types import read_column_type
 
+# The type of each column, and the declarations that gave some of them.
+_SettledTypes = tuple[dict[str, ColumnType], dict[str, DeclaredType]]
+
 
 class TableGuarantees:
     def __init__(self, revision: Revision) -> None:
-        self.revision = revision
+        self.revision, self._declared = revision, DeclaredTypes(revision)
+        self.was_too_slow = False
+        self._types: dict[tuple[TableKey, bool], _SettledTypes] = {}
         self._tables: dict[TableKey, Guarantees] = {}
         self._models: dict[Query, Guarantees] = {}
         self._proofs: dict[Build, ProvedPlan | str] = {}
@@ -34,7 +40,7 @@ class TableGuarantees:
             self._tables[table.key] = describe_unknown_table(Doubt("unknown", f"{table.label} depends on itself"))
             derived = self.of_dataset(table.contract) if table.is_view and table.contract else self._derive(table)
             self._tables[table.key] = add_assumptions(
-                derived, self.revision.list_assumptions(table), table, self._find_types(table, derived)
+                derived, self.revision.list_assumptions(table), table, self.find_types(table)
             )
         return self._tables[table.key]
 
@@ -65,6 +71,7 @@ class TableGuarantees:
                     found = prove_plan(build.plan, self._find_scanned, build.file, build.locate)
             except (RecursionError, TooSlow) as error:
                 found = TOO_SLOW if isinstance(error, TooSlow) else TOO_DEEP
+                self.was_too_slow |= found == TOO_SLOW
             self._proofs[build] = found
         return found
 
@@ -90,6 +97,7 @@ class TableGuarantees:
         planned, retention = self.revision.plan_model(model), self.revision.find_retention(model)
         proofs = [self._prove(build) for build in planned.builds]
         gap = planned.gap or next((each for each in proofs if isinstance(each, str)), "")
+        self.was_too_slow |= TOO_SLOW in gap
         if any(build.has_stand_ins for build in planned.builds):
             gap = "its SQL depends on what the warehouse holds"
         if gap or not proofs:
@@ -102,13 +110,28 @@ class TableGuarantees:
             results, _explain_retention(model, retention), retention.key if retention.description else None
         )
 
-    def _find_types(self, table: StoredTable, derived: Guarantees) -> dict[str, ColumnType]:
-        """What the SQL gives comes before what YAML says, which may be out of date."""
-        written = self.revision.list_declared_types(table)
-        dialect = self.revision.project.dialect
-        declared = {name: found for name, text in written.items() if (found := read_column_type(text, dialect))}
-        exact = {name: found for name, found in derived.types.items() if found.name and not table.is_view}
-        return {**derived.types, **declared, **exact}
+    def find_types(self, table: StoredTable, judged: Contract | None = None) -> Mapping[str, ColumnType]:
+        """The contract that is being `judged` does not count for the table that it is on."""
+        return self._settle_types(table, judged)[0]
+
+    def find_declaration(self, table: StoredTable, column: str, judged: Contract) -> DeclaredType | None:
+        """What gives a column its type, if its SQL does not."""
+        return self._settle_types(table, judged)[1].get(column)
+
+    def _settle_types(self, table: StoredTable, judged: Contract | None) -> _SettledTypes:
+        """What the SQL gives comes before what nothing enforces, which may be out of date."""
+        if table.contract is judged and not table.is_view:
+            table = table._replace(contract=None)
+        key = table.key, table.contract is None
+        if key not in self._types:
+            types, used = dict(self._derive(table).types) if table.model else {}, {}
+            for name, declared in self._declared.list_types(table).items():
+                found, derived = read_column_type(declared.written, self.revision.project.dialect), types.get(name)
+                is_open = not derived or (not derived.name and found and found.family == derived.family)
+                if found and (is_open or declared.basis == "enforced"):
+                    types[name], used[name] = found, declared
+            self._types[key] = types, used
+        return self._types[key]
 
 
 def describe_unknown_table(doubt: Doubt) -> Guarantees:

@@ -1,8 +1,9 @@
 """The models of one state of the project, such as the base of a change, as plans."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from dbt_covenant.analysis.assumptions import (
@@ -14,7 +15,7 @@ from dbt_covenant.analysis.assumptions import (
 )
 from dbt_covenant.analysis.cache import Cache
 from dbt_covenant.analysis.plans import find_plan
-from dbt_covenant.consumers.texts import Texts, locator
+from dbt_covenant.consumers.texts import Rendered, Texts, locator
 from dbt_covenant.contract.columns import upstream_column
 from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.engines.engine import Unsupported
@@ -23,6 +24,7 @@ from dbt_covenant.markers import PARAMETER, REF, SOURCE, TableKey
 from dbt_covenant.project.nodes import Node
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.queries import Query
+from dbt_covenant.project.warehouse_catalog import WarehouseCatalog
 from dbt_covenant.sql.builds import Build
 from dbt_covenant.sql.facts import Spot
 from dbt_covenant.sql.schema import Schema
@@ -39,6 +41,10 @@ class PlannedModel(NamedTuple):
     schema: Schema = Schema()
     # Why it has no builds.
     gap: str = ""
+    # What went into it besides its text and the macros: tables, the environment, and dbt's list of nodes.
+    reads: tuple[TableKey, ...] = ()
+    variables: tuple[str, ...] = ()
+    uses_nodes: bool = False
 
 
 class StoredTable(NamedTuple):
@@ -69,13 +75,16 @@ class Retention(NamedTuple):
 
 
 class Revision:
-    def __init__(self, project: Project, cache: Cache) -> None:
+    def __init__(self, project: Project, cache: Cache, catalog: WarehouseCatalog | None = None) -> None:
+        """Without a catalog, two revisions are judged by the same kinds of fact."""
+        self.catalog = catalog
         self.project, self.graph, self.cache = project, project.graph, cache
         self.texts = Texts(self.graph)
         self._models: dict[Query, PlannedModel] = {}
         self._tables: dict[TableKey, StoredTable] = {}
         self._schemas: dict[TableKey, Schema] = {}
         self._assumptions: dict[Node, list[Assumption]] = {}
+        self._view_reads: dict[tuple[str, int], dict[TableKey, Schema]] = {}
 
     def upstream_key(self, contract: Contract) -> TableKey:
         key = self.graph.published.upstream_key(contract)
@@ -107,17 +116,27 @@ class Revision:
             self._schemas[key] = self._describe_columns(self.find_table(key))
         return self._schemas[key]
 
-    def list_declared_types(self, table: StoredTable) -> dict[str, str]:
-        """By the name of the column, as the warehouse spells them. A published view has exactly those of its fields."""
-        engine, types = ENGINES.get(self.project.dialect, ENGINES["duckdb"]), {}
+    def list_tables_behind(self, *keys: TableKey, through_views: bool = True) -> list[TableKey]:
+        """Some tables, and all whose rows or columns go into them."""
+        found, waiting = dict.fromkeys(keys), [*keys]
+        while waiting:
+            table = self.find_table(waiting.pop())
+            reads = self.plan_model(table.model).reads if table.model else ()
+            if through_views and table.is_view and table.contract:
+                reads = self.list_view_reads(table.contract)
+            waiting += (unseen := [key for key in reads if key not in found])
+            found |= dict.fromkeys(unseen)
+        return [*found]
+
+    def list_view_reads(self, contract: Contract) -> tuple[TableKey, ...]:
+        """Its upstream, and the tables that `plan_view` has met in the `from` of its fields."""
+        return self.upstream_key(contract), *self._view_reads.get((contract.name, contract.major), ())
+
+    def list_files(self, table: StoredTable) -> list[str]:
+        """The files that define a table."""
         if table.is_view and table.contract:
-            for field in table.contract.fields:
-                with suppress(Unsupported):
-                    types[field.name.lower()] = engine.type(field.type)
-        elif table.node:
-            columns = self.graph.properties(table.node).columns
-            types = {column.name.lower(): column.data_type for column in columns if column.data_type}
-        return types
+            return [table.contract.at().file]
+        return [table.node.path, self.graph.properties(table.node).file or table.node.path] if table.node else []
 
     def locate_description(self, node: Node) -> tuple[str, int]:
         """The file and the line at which YAML describes a node, and so where a test for it would go."""
@@ -159,7 +178,8 @@ class Revision:
 
         items = [self._select_field(contract, field, casts_all) for field in fields]
         text = f"select {','.join(items) or 1}\nfrom {'.'.join(self.upstream_key(contract))}"
-        plan = bind_text(text, self.project.dialect, self.find_schema)
+        reads = self._view_reads.setdefault((contract.name, contract.major), {})
+        plan = bind_text(text, self.project.dialect, lambda key: reads.setdefault(key, self.find_schema(key)))
         places = [*(contract.field_at(field.name, "from") for field in fields), contract.at("from")]
         ends = [len("select ") + sum(len(item) + 1 for item in items[: n + 1]) for n in range(len(items))]
 
@@ -196,16 +216,29 @@ class Revision:
         if not schema.is_open or table.node is None:
             return schema
         described = [column.name.lower() for column in self.graph.properties(table.node).columns]
+        if self.catalog and not table.model and self.catalog.is_newer_than(table.node.path):
+            described += self.catalog.list_types(table.node)
         assumed = [name for each in self.list_assumptions(table) for name in each.columns]
         return schema._replace(names=tuple(dict.fromkeys((*schema.names, *described, *assumed))))
 
     def _plan_builds(self, model: Query) -> PlannedModel:
-        rendered = self.texts.render_query(model, self._find_schema_for_jinja)
+        reads: set[TableKey] = set()
+
+        def find_schema(key: TableKey, is_for_jinja: bool = False) -> Schema:
+            reads.add(key)
+            return self._find_schema_for_jinja(key) if is_for_jinja else self.find_schema(key)
+
+        rendered = self.texts.render_query(model, partial(find_schema, is_for_jinja=True))
+        planned = self._bind_texts(model, rendered, find_schema)
+        uses_nodes = rendered.uses_nodes or not rendered.is_cacheable
+        return planned._replace(reads=tuple(sorted(reads)), variables=tuple(rendered.inputs), uses_nodes=uses_nodes)
+
+    def _bind_texts(self, model: Query, rendered: Rendered, find_schema: Callable[[TableKey], Schema]) -> PlannedModel:
         if rendered.failure:
             return PlannedModel(gap=rendered.failure.reason)
         builds = []
         for text in rendered.texts:
-            plan = find_plan(self.cache, model, text.sql, self.find_schema)
+            plan = find_plan(self.cache, model, text.sql, find_schema)
             faults = [each.reason for each in plan.unbound if each.table is None]
             if plan.result is not None and not faults:
                 builds.append(Build(plan, plan.result, model.path, locator(text), text.is_guess, text.has_stand_ins))

@@ -36,7 +36,7 @@ def _render_engine(engine: Engine) -> str:
         "timestamp": engine.type(DataType("timestamp")),
         "escapes": dict(engine.escapes),
         "text_conversions": dict(engine.text_conversions),
-        "type_meanings": {name: _as_mapping(meaning) for name, meaning in _own_meanings(engine).items()},
+        "type_meanings": {name: _as_mapping(meaning) for name, meaning in list_own_meanings(engine).items()},
         "casts_members_by_name": engine.casts_members_by_name,
     }
     # A Python literal of these types is also a Jinja literal.
@@ -48,7 +48,7 @@ def _render_macro(name: str, rows: str) -> str:
     return "{% macro " + name + "() %}\n    {{ return({\n" + rows + "    }) }}\n{% endmacro %}\n"
 
 
-def _own_meanings(engine: Engine) -> dict[str, TypeMeaning]:
+def list_own_meanings(engine: Engine) -> dict[str, TypeMeaning]:
     """The type names that mean something else on this engine than on most."""
     meanings = {name: decimal_meaning(whole_digits, places) for name, whole_digits, places in engine.decimals}
     for kind in ("timestamp", "timestamptz"):

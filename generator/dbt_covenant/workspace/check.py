@@ -7,6 +7,7 @@ from dbt_covenant.project.base import NoBase, find_base
 from dbt_covenant.workspace.diff import judge_changes, report_missing_base
 from dbt_covenant.workspace.generate import compare_generated_files
 from dbt_covenant.workspace.lint import judge_contracts
+from dbt_covenant.workspace.prove import judge_proofs
 from dbt_covenant.workspace.result import CommandResult
 from dbt_covenant.workspace.scan import judge_scan
 from dbt_covenant.workspace.validate import validate_examples
@@ -14,7 +15,7 @@ from dbt_covenant.workspace.workspace import Workspace, require_contracts_dir
 
 
 def check_project(workspace: Workspace, against: str | None = None) -> CommandResult:
-    """Lint, validate the examples, compare the generated files, scan and diff. Nothing is written."""
+    """Lint, validate the examples, compare the generated files, scan, prove and diff. Nothing is written."""
     project = workspace.project
     try:
         changed = judge_changes(workspace, find_base(project, against))
@@ -29,9 +30,10 @@ def check_project(workspace: Workspace, against: str | None = None) -> CommandRe
         replace(compare_generated_files(project, linted), diff="") if project.is_dbt_project else CommandResult()
     )
     scanned = judge_scan(workspace, workspace.scanner.scan(project.contracts))
+    proved = judge_proofs(workspace, scanned.findings + changed.findings)
     for result in (linted, scanned):
         result.findings = [each for each in result.findings if not _is_explained(each, changed.findings)]
-    return linted + validate_examples(project) + generated + scanned + changed
+    return linted + validate_examples(project) + generated + scanned + proved + changed
 
 
 def _is_explained(finding: Finding, causes: list[Finding]) -> bool:

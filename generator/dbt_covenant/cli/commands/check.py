@@ -13,7 +13,7 @@ from dbt_covenant.workspace.workspace import Workspace
 @prints_result
 @scan_options
 def command(workspace: Workspace, against: str | None) -> CommandResult:
-    """Run lint, generate --check, scan and diff in one step, and validate each contract's examples.
+    """Run lint, generate --check, scan, prove and diff in one step, and validate each contract's examples.
 
     It writes nothing, so it suits a pre-commit hook and CI.
     """

@@ -4,7 +4,7 @@ Declared types, casts and literals give a type exactly. For other calls sqlglot'
 since the engines disagree on the width of a sum or a quotient.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
@@ -65,6 +65,35 @@ class Types:
                 self._known[slot] = self.of(maker)
         return self._known[slot]
 
+    def trace_column(self, heading: plan.Heading, name: str) -> tuple[int | None, list[tuple[TableKey, str]]]:
+        """The offset of the expression that makes a column, and the stored columns on which its type depends.
+
+        A column that is only passed on has no such expression.
+        """
+        column, owners = heading.column(name), tuple(each.slot for each in heading.unknown)
+        waiting: list[Expression] = [Ref(column.slot) if column else Unlisted(name, owners)]
+        at, stored, seen = None, [], set()
+        while waiting:
+            each = waiting.pop()
+            if isinstance(each, Unlisted):
+                stored += filter(None, [self._find_owner(each)])
+            elif isinstance(each, Ref):
+                if (slot := self.makers.follow(each.slot)) not in seen:
+                    seen.add(slot)
+                    if isinstance(maker := self.makers[slot], plan.TableScan):
+                        stored += ((maker.table, name) for name in maker.schema.names[slot - maker.slots.start :][:1])
+                    elif isinstance(maker, Expression):
+                        waiting.append(maker)
+            else:
+                at = at or each.at or None
+                waiting += reversed(_list_typed_operands(each))
+        return at, stored
+
+    def _find_owner(self, column: Unlisted) -> tuple[TableKey, str] | None:
+        """The one stored table that can have the column."""
+        maker = self.makers[self.makers.follow(column.owners[0])] if len(column.owners) == 1 else None
+        return (maker.table, column.name) if isinstance(maker, plan.TableScan) else None
+
     def _of_call(self, call: Call) -> ColumnType | None:
         if issubclass(call.kind, exp.Cast) and isinstance(to := call.operand("to"), Call):
             return _describe_type(to_sqlglot(to), self.dialect)
@@ -120,6 +149,22 @@ class Types:
             if first.family in ("time", "other")
             else ColumnType(first.family, "", is_integer)
         )
+
+
+def _list_typed_operands(expression: Expression) -> Sequence[Expression]:
+    """The parts of an expression whose types may decide its own."""
+    if isinstance(expression, Subquery):
+        return [] if expression.is_exists else [Ref(column.slot) for column in expression.query.heading.columns]
+    if not isinstance(expression, Call):
+        return expression.operands if isinstance(expression, Choice) else ()
+    if issubclass(expression.kind, (exp.Cast, exp.Count, exp.Predicate, exp.Connector, exp.Not)):
+        return ()
+    if issubclass(expression.kind, (*WRAPPERS, *_PASSING)) and (inner := expression.operand("this")):
+        return [inner]
+    if expression.kind in CONDITIONALS and expression.operands:
+        _, arms, fallback = conditional_parts(expression)
+        return [*(result for _, result in arms), fallback or NULL]
+    return expression.operands
 
 
 @lru_cache(maxsize=4096)

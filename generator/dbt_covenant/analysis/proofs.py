@@ -1,0 +1,106 @@
+"""The verdicts on each contract. They are worked out again only if something that went into them has changed."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from dbt_covenant.analysis.cache import Cache, digest
+from dbt_covenant.analysis.revision import Revision
+from dbt_covenant.analysis.verdicts import ContractProofs
+from dbt_covenant.contract.model import Contract
+from dbt_covenant.markers import TableKey
+from dbt_covenant.project.environment import read_input
+from dbt_covenant.project.profile import profile_targets
+from dbt_covenant.project.project import Project
+from dbt_covenant.project.warehouse_catalog import WarehouseCatalog
+
+if TYPE_CHECKING:
+    from dbt_covenant.analysis.prover import Prover
+
+_ENVIRONMENT_VARIABLE = re.compile(r"""env_var\s*\(\s*(?:var\s*=\s*)?\\*['"]+([^'"\\]+)""")
+
+
+class Proofs:
+    def __init__(self, project: Project, cache: Cache) -> None:
+        self.project, self.cache = project, cache
+        self.catalog = WarehouseCatalog(project)
+        self.revision = Revision(project, cache, self.catalog)
+        self._table_digests: dict[TableKey, str] = {}
+
+    def prove_contract(self, contract: Contract) -> ContractProofs:
+        """It must have a `from`."""
+        name, content = (
+            f"proofs {contract.name} {contract.major}",
+            self._shared_digest + self._digest_contract(contract),
+        )
+        found: ContractProofs
+        for tables, variables, uses_nodes, seen, found in self.cache.get(name, content):
+            if self._digest_inputs(tables, variables, uses_nodes) == seen:
+                return found
+
+        found = self._prover.prove_contract(contract)
+        tables = self.revision.list_tables_behind(*self.revision.list_view_reads(contract))
+        models = (model for key in tables if (model := self.revision.find_table(key).model))
+        planned = [self.revision.plan_model(model) for model in models]
+        variables = sorted({variable for each in planned for variable in each.variables})
+        uses_nodes = any(each.uses_nodes for each in planned)
+        # A limit on time may not be reached on the next run.
+        if not self._prover.guarantees.was_too_slow:
+            seen = self._digest_inputs(tables, variables, uses_nodes)
+            self.cache.put(name, content, (tables, variables, uses_nodes, seen, found))
+        return found
+
+    @cached_property
+    def _prover(self) -> "Prover":
+        # Imported here, so that a run which finds every verdict in the cache loads no sqlglot.
+        from dbt_covenant.analysis.prover import Prover
+
+        return Prover(self.revision)
+
+    def _digest_inputs(self, tables: Iterable[TableKey], variables: Iterable[str], uses_nodes: bool) -> str:
+        values = tuple(map(read_input, variables))
+        return digest((tuple(map(self._digest_table, tables)), values, uses_nodes and self._nodes_digest))
+
+    def _digest_table(self, key: TableKey) -> str:
+        if key not in self._table_digests:
+            table, nodes = self.revision.find_table(key), self.project.graph.nodes
+            code = (table.model.source, table.model.fault, _read_variables(table.model.source)) if table.model else ()
+            header = nodes.read_header(table.node.path) if table.node and table.node.kind == "seed" else None
+            files = self.revision.list_files(table) if self.catalog.written_at else []
+            parts = (
+                table.key,
+                table.node,
+                nodes.by_ref.get(table.key),
+                code,
+                header,
+                table.contract and self._digest_contract(table.contract),
+                [*map(self.catalog.is_newer_than, files)],
+            )
+            self._table_digests[key] = digest(parts)
+        return self._table_digests[key]
+
+    def _digest_contract(self, contract: Contract) -> str:
+        file = contract.at().file
+        return digest((file, self.project.files.read(file), contract.name, contract.major, contract.from_))
+
+    @cached_property
+    def _shared_digest(self) -> str:
+        """What any model's config, tests or Jinja may depend on."""
+        project, nodes = self.project, self.project.graph.nodes
+        targets = profile_targets(project.root, project.target["profile_name"])
+        written = repr((project.config, nodes.yaml.texts, nodes.macros.packages))
+        settings = project.settings_file and project.files.read(project.settings_file)
+        macros = nodes.macros.digest, sorted(nodes.macros.own_tests)
+        dialect = project.dialect, project.known_dialect
+        return digest((written, _read_variables(written), targets, settings, macros, dialect, self.catalog.written_at))
+
+    @cached_property
+    def _nodes_digest(self) -> str:
+        """Jinja that looks at `graph` can see the config of every model."""
+        return digest((self.revision.texts.nodes_digest, *(query.source for query in self.project.graph.queries)))
+
+
+def _read_variables(text: str) -> dict[str, str | None]:
+    """Configs are rendered apart from the SQL, and leave no record of the environment variables that they read."""
+    return {name: read_input(name) for name in _ENVIRONMENT_VARIABLE.findall(text)}
