@@ -52,7 +52,7 @@ def judge_proofs(workspace: Workspace, reported: Sequence[Finding]) -> CommandRe
 
 
 def _select_contracts(project: Project, names: Sequence[str]) -> list[Contract]:
-    selected = {}
+    selected: dict[tuple[str, int], Contract] = {}
     for name in names:
         found = find_contracts(project, name)
         # A contract that cannot be read is reported as that, and not as unknown.

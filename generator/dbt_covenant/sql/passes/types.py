@@ -72,7 +72,8 @@ class Types:
         """
         column, owners = heading.column(name), tuple(each.slot for each in heading.unknown)
         waiting: list[Expression] = [Ref(column.slot) if column else Unlisted(name, owners)]
-        at, stored, seen = None, [], set()
+        stored: list[tuple[TableKey, str]] = []
+        at, seen = None, set()
         while waiting:
             each = waiting.pop()
             if isinstance(each, Unlisted):
