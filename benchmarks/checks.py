@@ -10,15 +10,19 @@ from pathlib import Path
 
 import synthetic
 from measure import SCRIPTS, Bench, Cost, cost, in_turns, row, tenfold
-from synthetic import FIELDS
+from synthetic import CHAIN, FIELDS
 
 GIT = ("git", "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com")
 EDITS = itertools.count()
 
 
-def make_project(project: Path, contracts: int, models: int, commits: int = 0, fields: int = FIELDS) -> Path:
+def make_project(
+    project: Path, contracts: int, models: int, commits: int = 0, fields: int = FIELDS, chains: int = 0
+) -> Path:
+    """The chains count among the models."""
     synthetic.write(project, synthetic.project_files(contracts, fields))
-    synthetic.write(project, synthetic.consumer_files(models, contracts))
+    synthetic.write(project, synthetic.consumer_files(max(models - chains * CHAIN, 4), contracts))
+    synthetic.write(project, synthetic.chain_files(chains))
     (project / ".gitignore").write_text("target\nlogs\ndbt_packages\n")
     synthetic.set_up(project)
     for arguments in (("init", "-qb", "main"), ("add", "-A"), ("commit", "-qm", "Start")):
@@ -43,11 +47,25 @@ def cold(project: Path, command: str) -> Cost:
     return cost(project, command)
 
 
+def after_no_edit(project: Path, command: str) -> Cost:
+    subprocess.run([*GIT, "checkout", "-q", "."], cwd=project, check=True)
+    cost(project, command)
+    return cost(project, command)
+
+
 def after_a_model_edit(project: Path, command: str) -> Cost:
     """The edit adds a column, so the models after it are analysed again too."""
     file = project / "models/marts/model_0.sql"
     file.write_text(file.read_text().replace("select\n", f"select\n    1 as extra_{next(EDITS)},\n", 1))
     return cost(project, command)
+
+
+def after_a_comment(project: Path, command: str) -> Cost:
+    """With an empty cache, and a comment in the first model of a chain."""
+    subprocess.run([*GIT, "checkout", "-q", "."], cwd=project, check=True)
+    file = project / "models/chains/chain_0_0.sql"
+    file.write_text(f"-- Note {next(EDITS)}\n{file.read_text()}")
+    return cold(project, command)
 
 
 def after_a_contract_edit(project: Path, command: str) -> Cost:
@@ -104,19 +122,29 @@ def diff(bench: Bench) -> Iterator[str]:
 
 def check(bench: Bench) -> Iterator[str]:
     works = [
-        ("`check`, cold", partial(cold, command="check"), 0.33),
+        ("`check`, cold", partial(cold, command="check"), 0.3),
         ("`check`, one model edited", partial(after_a_model_edit, command="check"), 0.08),
         ("`check`, one contract edited", partial(after_a_contract_edit, command="check"), 0.08),
+        ("`check`, nothing edited", partial(after_no_edit, command="check"), 0.08),
+        ("`prove`, cold", partial(cold, command="prove"), None),
+        ("`diff`, a comment, cold", partial(after_a_comment, command="diff"), None),
         ("`scan`, cold", partial(cold, command="scan"), None),
         ("`scan`, one model edited", partial(after_a_model_edit, command="scan"), None),
     ]
-    project = make_project(bench.folder / "ours", bench.size(50), bench.size(1000), bench.size(1000))
+    sizes = bench.size(50), bench.size(1000), bench.size(1000)
+    project = make_project(bench.folder / "ours", *sizes, chains=bench.size(10))
     parse = partial(cost, project, "parse", "--no-partial-parse", program=SCRIPTS / "dbt")
     theirs, *ours = in_turns(bench.runs, parse, *(partial(work, project) for _, work, _ in works))
     for (name, _, target), small in zip(works, ours, strict=True):
-        yield row(name, small, "`dbt parse`", theirs, target)
+        is_diff = name.startswith("`diff`")
+        yield (
+            row(name, small, "`scan`, cold", ours[-2], 1)
+            if is_diff
+            else row(name, small, "`dbt parse`", theirs, target)
+        )
     if bench.has_tenfold:
-        large = make_project(bench.folder / "large", bench.size(500), bench.size(10_000), bench.size(1000))
+        sizes = bench.size(500), bench.size(10_000), bench.size(1000)
+        large = make_project(bench.folder / "large", *sizes, chains=bench.size(100))
         for (name, work, _), small in zip(works[:3], ours, strict=False):
             yield tenfold(name, work(large), small)
 

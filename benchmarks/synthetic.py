@@ -37,6 +37,8 @@ VALUES = {
 # When the last of those 200 days has just ended.
 NOW = "2026-07-20T00:00:00Z"
 FIELDS = 30
+# The number of models in a chain behind a contract.
+CHAIN = 20
 MODES = ["view", "gated", "in_place"]
 
 
@@ -73,6 +75,10 @@ def contract(name: str, upstream: str, mode: str, team: str, fields: int) -> dic
     }
 
 
+def upstream_name(number: int) -> str:
+    return f"dataset_{number}" if MODES[number % len(MODES)] == "in_place" else f"stg_dataset_{number}"
+
+
 def project_files(contracts: int, fields: int) -> Iterable[tuple[str, str]]:
     yield "dbt_project.yml", "name: synthetic\nprofile: synthetic\nflags: {send_anonymous_usage_stats: false}\n"
     yield "profiles.yml", "synthetic: {target: dev, outputs: {dev: {type: duckdb, path: synthetic.duckdb}}}\n"
@@ -80,7 +86,7 @@ def project_files(contracts: int, fields: int) -> Iterable[tuple[str, str]]:
     select = "select\n" + ",\n".join(f"    {value} as {column}" for column, _, value in columns(fields)) + "\n"
     for number in range(contracts):
         name, mode = f"dataset_{number}", MODES[number % len(MODES)]
-        upstream = name if mode == "in_place" else f"stg_{name}"
+        upstream = upstream_name(number)
         yield f"models/staging/{upstream}.sql", select
         document = contract(name, upstream, mode, f"team_{number % 5}", fields)
         yield f"contracts/{name}.yml", yaml.dump(document, Dumper=PlainDumper, sort_keys=False)
@@ -106,6 +112,33 @@ def consumer_files(models: int, contracts: int) -> Iterable[tuple[str, str]]:
             f"select code, {{{{ in_units('paid - refunded') }}}} as net, n\nfrom {parent}\nwhere n > 10\n",
         )
         yield f"models/marts/model_{number}.sql", texts[number % 4]
+
+
+def chain_files(chains: int, length: int = CHAIN) -> Iterable[tuple[str, str]]:
+    """For each of the first contracts, a chain of models from two tested sources to its upstream model."""
+    names = [name for name, _, _ in columns(FIELDS)]
+    described = [{"name": name, "data_type": promises["type"]} for name, promises, _ in columns(FIELDS)]
+    described[0]["data_tests"] = ["unique", "not_null"]
+    described[2]["data_tests"] = ["not_null", {"accepted_values": {"arguments": {"values": STATUSES}}}]
+    rates = {"name": "rates", "columns": [{"name": "code", "data_tests": ["unique"]}, {"name": "rate"}]}
+    listed = ",\n".join(f"    a.{name}" for name in names)
+    for number in range(chains):
+        tables = [{"name": "events", "columns": described}, rates]
+        sources = {"sources": [{"name": f"raw_{number}", "tables": tables}]}
+        yield f"models/chains/raw_{number}.yml", yaml.dump(sources, Dumper=PlainDumper, sort_keys=False)
+        parent, lookup = (f"{{{{ source('raw_{number}', '{table}') }}}}" for table in ("events", "rates"))
+        for step in range(length):
+            texts = (
+                f"select\n{listed}\nfrom {parent} as a\nwhere a.score_7 >= {step}\n",
+                f"with a as (select * from {parent})\n\nselect a.*, coalesce(r.rate, 1) as rate\n"
+                f"from a\nleft join {lookup} as r on a.code_4 = r.code\n",
+                f"select *, row_number() over (partition by id_0 order by seen_at_1 desc) as recency\nfrom {parent}\n",
+                f"select *, {{{{ in_units('total_3') }}}} * rate as amount\nfrom {parent}\nwhere recency = 1\n",
+            )
+            is_last = step == length - 1
+            name = upstream_name(number) if is_last else f"chain_{number}_{step}"
+            yield f"models/{'staging' if is_last else 'chains'}/{name}.sql", texts[step % 4]
+            parent = f"{{{{ ref('{name}') }}}}"
 
 
 class PlainDumper(yaml.SafeDumper):
@@ -134,13 +167,17 @@ def main() -> None:
     parser.add_argument("--contracts", type=int, default=50)
     parser.add_argument("--fields", type=int, default=FIELDS)
     parser.add_argument("--models", type=int, default=4, help="consumer models; they need 12 fields")
+    parser.add_argument("--chains", type=int, default=0, help=f"contracts with {CHAIN} models behind them")
     options = parser.parse_args()
     if options.folder.exists():
         parser.error(f"{options.folder} exists")
     if options.contracts < 1 or options.fields < 2:
         parser.error("a project needs at least 1 contract and 2 fields")
+    if not 0 <= options.chains <= options.contracts or (options.chains and options.fields > FIELDS):
+        parser.error(f"each chain needs a contract of at most {FIELDS} fields")
     write(options.folder, project_files(options.contracts, options.fields))
     write(options.folder, consumer_files(options.models, options.contracts))
+    write(options.folder, chain_files(options.chains))
 
 
 if __name__ == "__main__":
