@@ -7,7 +7,7 @@ from dbt_covenant.analysis.revision import FIELD, Revision
 from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.contract.types import parse_type
 from dbt_covenant.limits import TooSlow, limit_time_and_depth
-from dbt_covenant.markers import THIS, TableKey
+from dbt_covenant.markers import PARAMETER, THIS, TableKey
 from dbt_covenant.project.queries import Query
 from dbt_covenant.sql.builds import Build
 from dbt_covenant.sql.normal_form import one_of, options_of
@@ -19,8 +19,15 @@ class FieldFormulas:
         self.revision = revision
         self._builds: dict[Query, list[tuple[Build, Formulas]]] = {}
         self._columns: dict[tuple[Query, str], Formula] = {}
+        self._fields: dict[tuple[str, int, str], Formula | None] = {}
 
     def find(self, contract: Contract, field: Field) -> Formula | None:
+        key = contract.name, contract.major, field.name
+        if key not in self._fields:
+            self._fields[key] = self._trace_field(contract, field)
+        return self._fields[key]
+
+    def _trace_field(self, contract: Contract, field: Field) -> Formula | None:
         if build := self.revision.plan_view(contract, [field.model_copy(update={"default": None})]):
             with suppress(RecursionError, TooSlow), limit_time_and_depth():
                 formula = self._open(build).of_name(build.result.heading, FIELD + field.name.lower())
@@ -46,7 +53,8 @@ class FieldFormulas:
         headings = [(build.result.heading, formulas) for build, formulas in self._builds[model]]
         found = [formulas.of_name(each, name) for each, formulas in headings if each.column(name) or each.is_open]
         if not found:
-            return stored_column(name, model.name)
+            is_hidden = any(PARAMETER in each for heading, _ in headings for each in heading.schema.names)
+            return stored_column(name, model.name)._replace(dead_ends=frozenset([model.path] if is_hidden else ()))
         whole, earlier = either(found), stored_column(name, THIS).tree
         # What an incremental model keeps from its own earlier rows was computed in one of the other ways.
         fresh = [option for option in options_of(whole.tree) if option != earlier]

@@ -19,7 +19,7 @@ from dbt_covenant.sql.passes.canonical.build import TableSource
 from dbt_covenant.sql.passes.canonical.differences import ClauseChange, find_clause_changes, find_definition_changes
 from dbt_covenant.sql.passes.canonical.form import Item
 from dbt_covenant.sql.passes.canonical.signatures import Signer
-from dbt_covenant.sql.passes.formulas import Formula
+from dbt_covenant.sql.passes.formulas import Formula, narrow_difference
 
 _READABLE = 100
 # What a change can bring that is known to break promises.
@@ -67,7 +67,17 @@ class DatasetChange:
             ]
         stored = dict.fromkeys((*list_stored(compared.new), *list_stored(compared.old)))
         gaps = (self.comparison.find_gap(name.removeprefix(f"{REF}.")) for name in stored if name.startswith(REF))
-        return [UntracedModel(gap[0].path, gap[1]) for gap in gaps if gap]
+        untraced = [UntracedModel(gap[0].path, gap[1]) for gap in gaps if gap]
+        if untraced or ".".join(self.key) in stored:
+            return untraced
+        by_file: dict[str, list[str]] = {}
+        for name in names:
+            for file in self._find_dead_ends(name):
+                by_file.setdefault(file, []).append(f"`{name}`")
+        return [
+            UntracedModel(file, f"only a run tells the names of its columns, which hides {', '.join(hidden)}")
+            for file, hidden in by_file.items()
+        ]
 
     def find_changed_fields(self, names: Sequence[str]) -> Iterator[ChangedField]:
         together = self._compare(names)
@@ -75,13 +85,13 @@ class DatasetChange:
             return
         suspects = [name for name in names if len({_sign_field(side, name) for side in together[1:]}) > 1]
         if self.rows is None:
-            changed = [name for name in suspects if not self._is_same([name])]
+            changed = [name for name in suspects if self._is_recomputed(name, together) or not self._is_same([name])]
             changed = changed or [name for name in names if not self._is_same([name])]
             # With a table that is joined to itself, fields can stop belonging to one row and yet each look the same.
             changed = changed or [next(names[n] for n in range(len(names)) if not self._is_same(names[: n + 1]))]
         else:
-            changed = [name for name in suspects if self._is_fed_otherwise(name)]
-        yield from map(self._explain_field, changed)
+            changed = [name for name in suspects if self._is_recomputed(name, together) or self._is_fed_otherwise(name)]
+        yield from (self._explain_field(name) for name in changed if not self._find_dead_ends(name))
 
     def find_risks(self) -> Iterator[PromiseAtRisk]:
         promised = {(each.rule, frozenset(each.names)) for each in list_promises(self.old)}
@@ -141,6 +151,20 @@ class DatasetChange:
                     break
         return self._compared[key]
 
+    def _is_recomputed(self, name: str, together: Compared) -> bool:
+        """Whether a field's formula has plainly changed, which spares it a comparison of its own."""
+        old, new = (Counter(list_stored(side)) for side in together[1:])
+        # Two models that each only one side reads may turn out to hold the same SQL.
+        if old - new and new - old and self.rows is None:
+            return False
+        forms, key = (together.old.form, together.new.form), FIELD + name.lower()
+        # Only `feeding` knows the columns that a join makes equal, and only `formula` leaves out the rows.
+        for detail in ("formula", "feeding"):
+            if len({Signer(form.terms, detail).sign_term(form.columns[key], form.root) for form in forms}) == 1:
+                return False
+        before, after = self._find_formulas(name)
+        return bool(before and after and not before.is_same_as(after))
+
     def _is_fed_otherwise(self, name: str) -> bool:
         """Where the rows have changed, whether a field has changed in more than that."""
         compared = self._compare([name])
@@ -161,25 +185,39 @@ class DatasetChange:
             formulas.find(contract, field) if (field := contract.field(name)) else None for formulas, contract in pairs
         ]
 
+    def _find_dead_ends(self, name: str) -> list[str]:
+        return sorted({file for formula in self._find_formulas(name) if formula for file in formula.dead_ends})
+
     def _explain_field(self, name: str) -> ChangedField:
-        field, (before, after), compared = self.new.field(name), self._find_formulas(name), self._compare([name])
+        field, (before, after) = self.new.field(name), self._find_formulas(name)
         assert field
         if before and after and not before.is_same_as(after):
             return self._explain_formula(field, before, after)
         change = ClauseChange([], [], [])
-        if compared:
+        if compared := self._compare([name]):
             forms, key = (compared.old.form, compared.new.form), FIELD + name.lower()
             change = find_clause_changes(*forms, *(_find_feeding_items(side, name) for side in compared[1:]))
             if change.gone or change.come:
                 return ChangedField(field, *self._show(change), is_fed_otherwise=True)
             change = find_definition_changes(*forms, *([form.columns[key]] for form in forms))
-        return ChangedField(field, *self._show(change), is_fed_otherwise=not (change.gone or change.come))
+            if change.gone or change.come:
+                return ChangedField(field, *self._show(change))
+            # A lookup that is written as before finds other rows if what it is joined to has changed.
+            change = find_clause_changes(*forms, *([form.root] for form in forms))
+        return ChangedField(field, *self._show(change), is_fed_otherwise=True)
 
     def _explain_formula(self, field: Field, before: Formula, after: Formula) -> ChangedField:
         dialect = self.comparison.sides[1].revision.project.dialect
         old, new = (each.without_tables().print(dialect) for each in (before, after))
         if old == new:
             old, new = before.print(dialect), after.print(dialect)
+            if before.tables != after.tables and old != new:
+                return self._explain_tables(field, before, after)
+        elif max(len(old), len(new)) > _READABLE:
+            with suppress(RecursionError):
+                old, new = (
+                    each.print(dialect) for each in narrow_difference(*(f.without_tables() for f in (before, after)))
+                )
         gone, come = (
             [step for step in one.steps if step.text not in {each.text for each in other.steps}]
             for one, other in ((before, after), (after, before))
@@ -187,9 +225,18 @@ class DatasetChange:
         # A whole formula may fill a screen, even if only one step of it changed.
         if max(len(old), len(new)) > _READABLE and min(len(gone), len(come)) == 1:
             old, new = gone[0].text, come[0].text
-        edited = (each for each in (*reversed(come), *after.steps[1:]) if each.file in self._edited)
+        deepest = sorted(come[::-1], key=lambda step: not step.computes)
+        edited = (each for each in (*deepest, *after.steps[1:]) if each.file in self._edited)
         step = next(edited, (come or after.steps)[-1])
         return ChangedField(field, (old,), (new,), Place(step.file, step.spot.line, step.spot.column))
+
+    def _explain_tables(self, field: Field, before: Formula, after: Formula) -> ChangedField:
+        """Alike for all the fields that now come from other tables, which makes them one finding."""
+        gone, come = (sorted(one.tables - other.tables - {""}) for one, other in ((before, after), (after, before)))
+        edited = (step.file for step in reversed(after.steps) if step.file in self._edited)
+        file = next(edited, min(self._edited - {self.new.at().file}, default=self.new.at().file))
+        was, now = (tuple(f"FROM {table}" for table in side) for side in (gone, come))
+        return ChangedField(field, was, now, Place(file), is_fed_otherwise=True)
 
     def _show(self, change: ClauseChange) -> tuple[tuple[str, ...], tuple[str, ...], Place]:
         """What has gone, what has come, and the place of that in a file that was edited."""
@@ -201,7 +248,8 @@ class DatasetChange:
             shown = max(kept, key=lambda each: each.spot, default=None)
         files = sorted(self._edited - {self.new.at().file}, key=lambda file: all(file != each.file for each in gone))
         place = Place(shown.file, *shown.spot[:2]) if shown else Place(files[0]) if files else self.new.at("from")
-        return tuple(each.text for each in gone), tuple(each.text for each in come), place
+        was, now = (tuple(dict.fromkeys(each.text for each in side)) for side in (gone, come))
+        return was, now, place
 
 
 def _find_feeding_items(side: SimplifiedForm, name: str) -> list[Item]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from dbt_covenant.analysis.changes.fields import find_logged_fields
@@ -220,17 +221,22 @@ def _list_clauses(gone: Sequence[str], come: Sequence[str]) -> str:
     if not gone and not come:
         return "\nthe same clauses now apply to another use of a table"
     lines = []
-    for label, clauses in (("removed: ", gone), ("added:   ", come)):
-        lines += [f"\n{label} {escape_line(_cut_around_difference(each, '')[0])}" for each in clauses[:_SHOWN_CLAUSES]]
+    for label, clauses, others in (("removed: ", gone, come), ("added:   ", come, gone)):
+        for clause in clauses[:_SHOWN_CLAUSES]:
+            nearest = max(others, key=partial(_count_common_start, clause), default="")
+            lines.append(f"\n{label} {escape_line(_cut_around_difference(clause, nearest)[0])}")
         lines += [f"\n{label} {len(clauses) - _SHOWN_CLAUSES} more"] if len(clauses) > _SHOWN_CLAUSES else []
     return "".join(lines)
 
 
+def _count_common_start(one: str, other: str) -> int:
+    differing = (n for n, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
+    return next(differing, min(len(one), len(other)))
+
+
 def _cut_around_difference(old: str, new: str) -> tuple[str, str]:
     """Long expressions are shown around their first difference."""
-    common = next(
-        (n for n, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]), min(len(old), len(new))
-    )
+    common = _count_common_start(old, new)
     start = max(common - _SHOWN_LENGTH // 2, 0) if max(len(old), len(new)) > _SHOWN_LENGTH else 0
     end = start + _SHOWN_LENGTH
     was, now = (("..." if start else "") + text[start:end] + ("..." if len(text) > end else "") for text in (old, new))

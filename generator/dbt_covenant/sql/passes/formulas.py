@@ -27,6 +27,8 @@ class FormulaStep(NamedTuple):
     file: str
     spot: Spot
     text: str
+    # Whether it does more than to pass on a column.
+    computes: bool = True
 
 
 class Formula(NamedTuple):
@@ -34,6 +36,8 @@ class Formula(NamedTuple):
     steps: tuple[FormulaStep, ...] = ()
     # The tables of the stored columns in it. One that is not known is an empty name.
     tables: frozenset[str] = frozenset()
+    # The files of the models that may have a column in it, but whose SQL does not show that column.
+    dead_ends: frozenset[str] = frozenset()
 
     def without_tables(self) -> "Formula":
         done: dict[str, Expression] = {}
@@ -72,6 +76,33 @@ def stored_column(name: str, table: str = "") -> Formula:
     return Formula(make_call(exp.Column, this=Word(name), table=Word(table) if table else None), (), frozenset({table}))
 
 
+def narrow_difference(before: Formula, after: Formula) -> tuple[Formula, Formula]:
+    """The smallest calls that hold all of the difference, which may stand in several places."""
+
+    found: dict[tuple[str, str], tuple[Expression, Expression]] = {}
+
+    def narrow(old: Expression, new: Expression) -> tuple[Expression, Expression]:
+        key = digest_of(old), digest_of(new)
+        if key not in found:
+            found[key] = old, new
+            if (
+                isinstance(old, Call)
+                and isinstance(new, Call)
+                and (old.kind, old.roles, old.options) == (new.kind, new.roles, new.options)
+            ):
+                pairs = [
+                    (a, b) for a, b in zip(old.operands, new.operands, strict=True) if digest_of(a) != digest_of(b)
+                ]
+                inner = [narrow(a, b) for a, b in pairs]
+                is_one = len({(digest_of(a), digest_of(b)) for a, b in inner}) == 1
+                if is_one and all(isinstance(each, Call) for each in inner[0]):
+                    found[key] = inner[0]
+        return found[key]
+
+    old, new = narrow(before.tree, after.tree)
+    return before._replace(tree=old), after._replace(tree=new)
+
+
 def either(formulas: Sequence[Formula]) -> Formula:
     return _combine(one_of(formula.tree for formula in formulas), formulas)
 
@@ -108,7 +139,12 @@ class Formulas:
         return self.find_formula(scan.table, name) if isinstance(scan, plan.TableScan) else stored_column(name)
 
     def _describe(self, expression: Expression) -> FormulaStep:
-        return FormulaStep(self.file, self.locate(expression.at), self._makers.print_as_written(expression))
+        return FormulaStep(
+            self.file,
+            self.locate(expression.at),
+            self._makers.print_as_written(expression),
+            not isinstance(expression, Ref | Unlisted),
+        )
 
     def _expand(self, expression: Expression) -> Formula:
         if isinstance(expression, Ref):
@@ -131,7 +167,8 @@ class Formulas:
 def _combine(tree: Expression, parts: Iterable[Formula]) -> Formula:
     given = [*parts]
     steps = tuple(dict.fromkeys(step for part in given for step in part.steps))
-    return Formula(tree, steps, frozenset[str]().union(*(part.tables for part in given)))
+    tables = frozenset(table for part in given for table in part.tables)
+    return Formula(tree, steps, tables, frozenset(file for part in given for file in part.dead_ends))
 
 
 def _summarise(subquery: Subquery) -> Call:

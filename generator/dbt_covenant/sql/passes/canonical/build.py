@@ -305,7 +305,8 @@ class FormBuilder:
             # These compare whole rows, or pair columns in a way that is not known.
             union.arguments = [pick("*") for pick in picks]
         if isinstance(node, plan.SetOperation) and node.is_distinct:
-            rows, group = self._wrap(rows, "group", "", written, "DISTINCT")
+            label = f"DISTINCT {', '.join(name or '?' for name in node.branches[0].heading.schema.names) or '*'}"
+            rows, group = self._wrap(rows, "group", "", written, label)
             group.arguments = [pick("*") for pick in picks]
         return Relation(rows, outer | dict(zip(slots, picks, strict=True)))
 

@@ -57,8 +57,23 @@ def find_clause_changes(old: Form, new: Form, old_items: Iterable[Item], new_ite
         clauses = [
             [each for each in side if each.text not in same] + more for side, more in zip(clauses, deeper, strict=False)
         ]
+    elif bool(gone) != bool(come) and not is_moved:
+        clauses = [_mark_redefined(each, before, after) for each in clauses]
     kept = [_describe(piece._replace(written=piece.written._replace(expressions=())), False) for piece in after]
     return ClauseChange([*dict.fromkeys(clauses[0])], [*dict.fromkeys(clauses[1])], kept)
+
+
+def _mark_redefined(clauses: list[Clause], before: list[_Piece], after: list[_Piece]) -> list[Clause]:
+    """A filter on a computed flag gains or loses a part when the flag does, though it is written as before."""
+    files = {clause.file for clause in clauses}
+    old, new = (
+        Counter(c.text for c in {_describe(p, False) for p in side if not p.title and p.written.build.file in files})
+        for side in (before, after)
+    )
+    return [
+        each._replace(text=f"a part of what `{each.text}` tests") if 0 < old[each.text] == new[each.text] else each
+        for each in clauses
+    ]
 
 
 def find_definition_changes(old: Form, new: Form, before: list[Expression], after: list[Expression]) -> ClauseChange:

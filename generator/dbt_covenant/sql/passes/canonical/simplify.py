@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterable, Mapping
 
 from sqlglot import exp
 
+from dbt_covenant.sql.behaviour import is_volatile
 from dbt_covenant.sql.calls import conjuncts, is_call
 from dbt_covenant.sql.passes.canonical.form import VOLATILE, Condition, Form, Item, Leaf, Terms
 from dbt_covenant.sql.passes.canonical.respell import TRUE
-from dbt_covenant.sql.plan import NULL, Call, Expression, Ref, digest_of
+from dbt_covenant.sql.plan import NULL, Call, Constant, Expression, Ref, digest_of
 
 # The functions of each item's rows that something uses.
 Calls = Mapping[Item, list[Leaf]]
+_ONE = Constant("number", "1")
 
 
 def simplify_form(form: Form, describe: Callable[[Expression], str]) -> list[Item]:
@@ -22,6 +24,9 @@ def simplify_form(form: Form, describe: Callable[[Expression], str]) -> list[Ite
         needed, calls, roots = _find_used(form)
         items = [item for root in roots for item in root.walk()]
         if any([_remove_idle(item, needed, calls) for item in items]):  # noqa: C419
+            continue
+        if idle := next((item for item in items if _is_idle_distinct(item, calls, form, items)), None):
+            _dissolve(idle)
             continue
         before = [len(item.conditions) + len(item.items) for item in items]
         for item in items:
@@ -138,6 +143,48 @@ def _remove_idle(item: Item, needed: Iterable[Item], calls: Calls) -> bool:
     else:
         return False
     return True
+
+
+def _is_idle_distinct(item: Item, calls: Calls, form: Form, items: list[Item]) -> bool:
+    """Whether a group only removes duplicates that the item around it would ignore."""
+    if (
+        item.kind != "group"
+        or calls.get(item)
+        or not item.parent
+        or not _ignores_duplicates(item.parent, calls, form.terms)
+    ):
+        return False
+    # An unknown function of its rows may be an aggregate.
+    waiting, seen = [*form.columns.values(), *(term for each in items for term in each.terms)], set[str]()
+    while waiting:
+        if VOLATILE in form.terms.numbers_in(term := waiting.pop()) and digest_of(term) not in seen:
+            seen.add(digest_of(term))
+            if isinstance(term, Ref):
+                waiting += form.terms.leaves[term.slot].operands
+            elif isinstance(term, Call):
+                if is_volatile(term) and any(item.parent in e.owner.chain() for e in form.terms.leaves_in(term)):
+                    return False
+                waiting += term.operands
+    return True
+
+
+def _ignores_duplicates(item: Item, calls: Calls, terms: Terms) -> bool:
+    """Whether an item gives the same however often each of its rows comes."""
+    leaves = calls.get(item, [])
+    if any(VOLATILE in terms.numbers_in(term) for term in (*item.terms, *(leaf.operands[0] for leaf in leaves))):
+        return False
+    if item.kind == "group":
+        return not item.is_lookup and all(is_call(leaf.operands[0], (exp.Min, exp.Max)) for leaf in leaves)
+    if item.kind != "window" or item.parent is None or len(leaves) != 1:
+        return False
+    window, first = leaves[0].operands[0], {digest_of(terms.make(*leaves[0])), digest_of(_ONE)}
+    return (
+        is_call(window, exp.Window)
+        and is_call(window.operands_in("this")[0], exp.RowNumber)
+        and any(
+            is_call(term, exp.EQ) and {*map(digest_of, term.operands)} == first for term, _ in item.parent.conditions
+        )
+    )
 
 
 def _dissolve(item: Item) -> None:
