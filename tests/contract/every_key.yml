@@ -21,6 +21,7 @@ fields:
     from: charged / 100
     meaning: Paid by the rider.
     unit: EUR
+    currency_field: code
     min: 0
     max: 500
     drift: {median_within: 50%}
@@ -34,6 +35,7 @@ fields:
       tags: {members: [{enum: [dock, street]}]}
 definition_field: state
 prohibited: [email]
+never_join: [riders]
 rules:
   - {name: done_trips_cost, assert: fare > 0, where: state = 'done', description: Nothing is free., severity: error}
 calendar: {timezone: Europe/Oslo, days: business, holidays: [2030-05-17]}

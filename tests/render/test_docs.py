@@ -42,7 +42,7 @@ def test_a_page_tells_all_that_the_contract_says(pages):
         "- **2030-03-01** · state: Trips can pause. Values: paused.",
         "- **2099-01-01** · phase is deprecated, and may go. Use state instead.",
         "- Test rides, which are rare, are included.",
-        "| **fare** | decimal(9,2) | Paid by the rider. | EUR | between 0 and 500 |",
+        "| **fare** | decimal(9,2) | Paid by the rider. | EUR, in the currency that code names | between 0 and 500 |",
         "| **stops.lat** | int |  |  | at least -90 |",
         "| Nothing is free. (done_trips_cost: fare > 0 where state = 'done') | Gate, before publishing |",
         "| code is NULL in at most 95% of rows | dbt test, as a warning |",

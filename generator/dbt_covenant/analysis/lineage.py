@@ -1,8 +1,10 @@
 """Analyses each query against the tables that it reads, so that fields and values are followed from model to model."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial, reduce
+from typing import TYPE_CHECKING
 
 from dbt_covenant.analysis.cache import Cache, digest, pack, unpack
 from dbt_covenant.analysis.catalog import Catalog, Target
@@ -12,10 +14,14 @@ from dbt_covenant.consumers.texts import Rendered, Texts, locator
 from dbt_covenant.markers import OTHER_COLUMNS, PARAMETER, THIS, TableKey
 from dbt_covenant.project.environment import read_input
 from dbt_covenant.project.queries import Query
-from dbt_covenant.project.sql_text import Unrendered
-from dbt_covenant.sql.facts import Facts, Gap, Spot
+from dbt_covenant.project.sql_text import SqlText, Unrendered
+from dbt_covenant.sql.facts import Facts, FlowFault, Gap, Locate, Spot
 from dbt_covenant.sql.outcomes import Scalar, Special
+from dbt_covenant.sql.schema import Schema
 from dbt_covenant.sql.tables import UNKNOWN_TABLE, FindTable, Table, TableColumn, UnknownPart
+
+if TYPE_CHECKING:
+    from dbt_covenant.sql.plan import Plan
 
 # A table, and whether it is wanted even if no contract's field gets there.
 _Question = tuple[TableKey, bool]
@@ -50,6 +56,9 @@ class AnalysedQuery:
     failure: Unrendered | None = None
     # Whether it cannot be analysed because it is not meant to run with these vars.
     is_disabled: bool = False
+    # It changes whenever the query's plans, or their places in the file, do.
+    digest: str = ""
+    faults: tuple[FlowFault, ...] = ()
 
 
 class Lineage:
@@ -59,6 +68,8 @@ class Lineage:
         self._reaches: dict[Query, bool] = {}
         self._analysed: dict[Query, AnalysedQuery] = {}
         self._outputs: dict[Target, Output | None] = {}
+        # Each text of a query that was analysed in this run, with the columns of the tables that it names.
+        self._bound: dict[Query, list[tuple[SqlText, dict[TableKey, Schema]]]] = {}
 
     def reaches(self, query: Query) -> bool:
         """Whether a contract's fields may get to a query."""
@@ -74,6 +85,15 @@ class Lineage:
             self._analysed[query] = self._find_cached(query) or self._run_passes(query)
             self.graph.add_reads(query, self._analysed[query].facts.tables)
         return self._analysed[query]
+
+    def list_plans(self, query: Query) -> list[tuple["Plan", Locate]]:
+        """That of the full build comes first."""
+        if query not in self._bound and not self.analyse(query).failure:
+            self._run_passes(query, is_stored=True)
+        return [
+            (find_plan(self.cache, query, text.sql, defaultdict(Schema, schemas).__getitem__), locator(text))
+            for text, schemas in self._bound.get(query, ())
+        ]
 
     def _may_read_fields(self, query: Query) -> bool:
         tables, is_dynamic, listed = self.graph.mentions(query)
@@ -118,7 +138,7 @@ class Lineage:
         return Output(digest(inputs), True, lambda: shape(contract, output.table if output else Table()))
 
     def _find_cached(self, query: Query) -> AnalysedQuery | None:
-        for macros, nodes, inputs, settings, answers, facts, output in self.cache.get(*self._cache_key(query)):
+        for macros, nodes, inputs, settings, answers, facts, output, bound in self.cache.get(*self._cache_key(query)):
             if (
                 macros in (None, macros and self.texts.macros.digest)
                 and all(read_input(name) == value for name, value in inputs.items())
@@ -126,7 +146,8 @@ class Lineage:
                 and all(repr(self.texts.find_setting(query, *asked)) == value for asked, value in settings.items())
                 and all(self._answer(question) == answer for question, answer in answers.items())
             ):
-                return AnalysedQuery(query, facts, output and Output(output[0], output[1], partial(unpack, output[2])))
+                output = output and Output(output[0], output[1], partial(unpack, output[2]))
+                return AnalysedQuery(query, facts, output, digest=bound)
         return None
 
     def _cache_key(self, query: Query) -> tuple[str, str]:
@@ -138,7 +159,7 @@ class Lineage:
         output = self._find_output(*question)
         return output.digest if output else None, bool(self.catalog.target(question[0]).model)
 
-    def _run_passes(self, query: Query) -> AnalysedQuery:
+    def _run_passes(self, query: Query, is_stored: bool = False) -> AnalysedQuery:
         answers: dict[_Question, tuple[str | None, bool]] = {}
 
         def find_table(key: TableKey, is_thorough: bool) -> Table:
@@ -158,13 +179,14 @@ class Lineage:
         if is_unclear and (None, True) in answers.values():
             facts, result = self._analyse_texts(query, rendered, partial(find_table, is_thorough=True))
         output = Output.of(result) if result is not None else None
-        if not facts.gaps and rendered.is_cacheable and query not in self.texts.compiled:
+        bound = digest(repr((self._cache_key(query), [(text.sql, schemas) for text, schemas in self._bound[query]])))
+        if not is_stored and not facts.gaps and rendered.is_cacheable and query not in self.texts.compiled:
             macros = self.texts.macros.digest if rendered.uses_macros else None
             stored = output and (output.digest, output.has_fields, pack(result))
             nodes = self.texts.nodes_digest if rendered.uses_nodes else None
-            entry = macros, nodes, dict(rendered.inputs), dict(rendered.settings), answers, facts, stored
+            entry = macros, nodes, dict(rendered.inputs), dict(rendered.settings), answers, facts, stored, bound
             self.cache.put(*self._cache_key(query), entry)
-        return AnalysedQuery(query, facts, output, is_disabled=rendered.is_disabled and bool(facts.gaps))
+        return AnalysedQuery(query, facts, output, is_disabled=rendered.is_disabled and bool(facts.gaps), digest=bound)
 
     def _analyse_texts(self, query: Query, rendered: Rendered, find_other: FindTable) -> tuple[Facts, Table | None]:
         """The facts of every way to build a query, and the table of its first way."""
@@ -179,11 +201,17 @@ class Lineage:
             built = results[0][1] if results else None
             return Table(tuple(TableColumn(column.name) for column in built.columns) if built else (), _MORE_COLUMNS)
 
+        def find_schema(key: TableKey) -> Schema:
+            return schemas.setdefault(key, find_table(key).schema)
+
+        self._bound[query] = []
         for text in (*rendered.texts, *rendered.statements):
-            plan = find_plan(self.cache, query, text.sql, lambda key: find_table(key).schema)
+            schemas: dict[TableKey, Schema] = {}
+            plan = find_plan(self.cache, query, text.sql, find_schema)
             facts, result = analyse(plan, find_table, locator(text))
             if not (text.is_guess and facts.gaps):
                 results.append((facts, result))
+                self._bound[query].append((text, schemas))
         facts, result = reduce(Facts.merge, (facts for facts, _ in results)), results[0][1]
         # A name that holds a parameter is not known to be any column, promised or not.
         facts = facts._replace(reads={key: read for key, read in facts.reads.items() if PARAMETER not in key.field})

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from dbt_covenant.analysis.cache import Cache
 from dbt_covenant.analysis.catalog import Catalog, OtherNames
+from dbt_covenant.analysis.flows import Flows
 from dbt_covenant.analysis.lineage import AnalysedQuery, Lineage
 from dbt_covenant.consumers.texts import Texts
 from dbt_covenant.contract.model import Consumer, Contract
@@ -107,6 +108,9 @@ class Scanner:
                 gap = Gap(f"{analysed.failure.reason}, and {fault}", Spot(analysed.failure.line))
                 analysed.facts = analysed.facts._replace(gaps=(gap,))
         if catalog.contracts:
+            flows = Flows(scan.lineage)
+            for analysed in scan.analysed_queries:
+                flows.add_faults(analysed)
             scan.analysed_queries += self._list_unreadable_files(scan)
         self.cache.save()
         return scan

@@ -94,6 +94,9 @@ class _CrossChecks:
             check_field(self.document, path, field)
             if field.get("deprecated"):
                 self.check_deprecation((*path, "deprecated"), field)
+            if self.resolve((*path, "currency_field"), field) is field:
+                help = "Name the field that holds the currency's code."
+                self.document.fault((*path, "currency_field"), "a field cannot be its own `currency_field`", help)
         definition = self.resolve(("definition_field",), self.contract)
         if definition and "enum" not in definition:
             message = f"`definition_field` needs a field with an `enum`, and {show_text(definition['name'])} has none"

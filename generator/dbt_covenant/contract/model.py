@@ -116,6 +116,7 @@ class Field(Part):
     description: str | None = None
     meaning: Annotated[str, "meaning"] | None = None
     unit: str | None = None
+    currency_field: str | None = None
     timezone: Zone | None = None
     required: bool = False
     unique: bool = False
@@ -258,6 +259,7 @@ class Contract(Located):
     fields: tuple[Field, ...]
     definition_field: str | None = None
     prohibited: tuple[Name, ...] = ()
+    never_join: tuple[Identifier, ...] = ()
     rules: tuple[RowRule, ...] = ()
     calendar: Calendar = Calendar()
     freshness: Freshness | None = None

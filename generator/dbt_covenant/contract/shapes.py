@@ -12,6 +12,7 @@ from dbt_covenant.findings import Value
 NOT_FOR_MEMBERS = (
     "from",
     "default",
+    "currency_field",
     "deprecated",
     *(key.name for each in CONSTRAINTS if not each.value_test for key in each.keys),
 )

@@ -2,6 +2,7 @@
 
 from dbt_covenant.limits import TOO_DEEP, TOO_SLOW, TooSlow, limit_time_and_depth
 from dbt_covenant.sql.facts import Facts, Gap, Locate, Read, Spot
+from dbt_covenant.sql.passes.flows.clues import find_clues
 from dbt_covenant.sql.passes.reads import Reads, find_reads
 from dbt_covenant.sql.passes.values.operators import ValuePass
 from dbt_covenant.sql.plan import Plan, QueryBlock
@@ -20,6 +21,7 @@ def analyse(plan: Plan, find_table: FindTable, locate: Locate) -> tuple[Facts, T
             reads = find_reads(plan, find_table)
             values = ValuePass(plan, find_table, reads.sources_of, locate)
             values.run()
+            clues = find_clues(plan, reads.sources_of)
     except (RecursionError, TooSlow) as error:
         return Facts(gaps=(*gaps, Gap(TOO_SLOW if isinstance(error, TooSlow) else TOO_DEEP))), None
     facts = Facts(
@@ -33,6 +35,7 @@ def analyse(plan: Plan, find_table: FindTable, locate: Locate) -> tuple[Facts, T
         unevaluated=values.evaluator.unevaluated,
         tables={table: locate(at) for table, at in reads.tables.items()},
         gaps=tuple(gaps),
+        clues=clues,
     )
     return facts, None if gaps or plan.result is None else _describe_result(plan.result, reads, values)
 

@@ -1,12 +1,12 @@
 """What the analysis of one SQL text found."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from dbt_covenant.markers import TableKey
 from dbt_covenant.sql.outcomes import Scalar
 from dbt_covenant.sql.schema import How, Use
-from dbt_covenant.sql.tables import Dataset, Origin
+from dbt_covenant.sql.tables import Dataset, Origin, Sources
 
 TestKind = Literal["mapping", "flag", "filter"]
 
@@ -55,6 +55,59 @@ class Gap(NamedTuple):
     spot: Spot = Spot()
 
 
+class Multiplicity(NamedTuple):
+    """Something that is known to tell rows apart, and so to repeat any value that does not depend on it."""
+
+    dataset: Dataset
+    # Such as "items has one row for each order_id, line_no".
+    text: str
+    # The file and line of the first join that paired these rows with fewer.
+    join: str = ""
+    is_redelivery: bool = False
+
+
+class DoubleCount(NamedTuple):
+    spot: Spot
+    call: str
+    origin: Origin
+    cause: Multiplicity
+
+
+class UnitMismatch(NamedTuple):
+    spot: Spot
+    # Such as "`a + b` adds".
+    action: str
+    one: Origin
+    other: Origin
+
+
+class MixedCurrency(NamedTuple):
+    spot: Spot
+    call: str
+    origin: Origin
+
+
+class DatasetJoin(NamedTuple):
+    """It is a fault only if one of the two contracts forbids it."""
+
+    spot: Spot
+    one: Dataset
+    other: Dataset
+
+
+FlowFault = DoubleCount | UnitMismatch | MixedCurrency | DatasetJoin
+
+
+class Clues(NamedTuple):
+    """What a text has of the things that a flow fault needs."""
+
+    has_total: bool = False
+    has_join: bool = False
+    # The fields behind what it sums, averages or counts, and behind each set of values that must have one unit.
+    totalled: Sources = frozenset()
+    combined: frozenset[Sources] = frozenset()
+
+
 class Facts(NamedTuple):
     scans: Mapping[Dataset, Spot] = {}
     # The scans that no filter holds to a value of the definition field.
@@ -72,9 +125,14 @@ class Facts(NamedTuple):
     # Every table that it names.
     tables: Mapping[TableKey, Spot] = {}
     gaps: tuple[Gap, ...] = ()
+    clues: Clues = Clues()
 
     def merge(self, other: "Facts") -> "Facts":
         """The facts of two renderings of one file."""
-        pairs: Iterator[tuple[Any, Any]] = zip(self, other, strict=True)
-        parts: list[Any] = [a + tuple(x for x in b if x not in a) if isinstance(a, tuple) else b | a for a, b in pairs]
-        return Facts(*parts)
+        return Facts(*map(_merge, self, other))
+
+
+def _merge(one: Any, other: Any) -> Any:
+    if isinstance(one, Clues):
+        return Clues(*map(_merge, one, other))
+    return one + tuple(each for each in other if each not in one) if isinstance(one, tuple) else other | one

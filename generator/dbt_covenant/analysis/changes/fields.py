@@ -41,6 +41,8 @@ def field_changes(old: Contract, new: Contract, renamed: dict[str, str], banned:
             continue
         if before.name != after.name:
             yield change("field-renamed", before.name, path=path, field=before.name, old=before.name, new=after.name)
+        if before.currency_field in renamed:
+            before = before.model_copy(update={"currency_field": renamed[before.currency_field]})
         for each in _compare(before, after, before.name, path, before.name) if before != after else ():
             # Members follow their field's severity.
             if each.path[-1] == "severity" and len(each.path) > 3 and before.severity != after.severity:

@@ -79,6 +79,10 @@ def _grain(old: tuple[str, ...], new: tuple[str, ...]) -> str | None:
     return None if {*map(str.lower, old)} == {*map(str.lower, new)} else "grain-changed" if old else TIGHTER
 
 
+def _never_join(old: tuple[str, ...], new: tuple[str, ...]) -> str | None:
+    return None if set(old) == set(new) else "join-forbidden" if set(new) - set(old) else "join-allowed"
+
+
 def _covers(new: str, old: str) -> bool:
     """Whether a mode of compatibility promises all that another does."""
     (ours, _, far), (theirs, _, further) = new.partition("_"), old.partition("_")
@@ -115,6 +119,7 @@ JUDGES: Mapping[type[Part], Mapping[str, Judge]] = {
         "population": _first("population"),
         "definition_field": _always("definition-changed"),
         "prohibited": _MORE,
+        "never_join": _never_join,
         "consumers": _judge_as_set("consumers-changed"),
         "producer_sql": _judge_as_set("owner-changed"),
         "notices": _judge_as_set("notices-changed"),
@@ -125,6 +130,7 @@ JUDGES: Mapping[type[Part], Mapping[str, Judge]] = {
         **dict.fromkeys(("description", "classification", "lawful_basis", "approved_by", "may_leave_region"), _WORDING),
         **{key: _first(key) for key in ("meaning", "unit", "timezone")},
         **{name: _BY_CHANGE_RULE[key.on_change] for name, key in CONSTRAINT_KEYS.items()},
+        "currency_field": _first("unit"),
         "type": _type,
         "from_": _always("source-changed"),
         "default": _always("default-changed"),

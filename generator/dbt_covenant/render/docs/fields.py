@@ -44,7 +44,8 @@ def _inherit_privacy(member: Field, parent: Field) -> Field:
 
 
 def _describe_unit(field: Field) -> str:
-    return ", ".join(filter(None, [field.unit, field.timezone and f"{field.timezone} time"]))
+    currency = field.currency_field and f"in the currency that {field.currency_field} names"
+    return ", ".join(filter(None, [field.unit, currency, field.timezone and f"{field.timezone} time"]))
 
 
 def _describe_values(field: Field) -> str:

@@ -93,3 +93,5 @@ def _list_policy_promises(contract: Contract, policy: EffectivePolicy) -> Iterat
             yield f"compatibility is {policy.compatibility.replace('_', ', ')}", "`contracts check`, before merge"
     if contract.definition_field:
         yield f"every consumer filters on a current {contract.definition_field}", "`contracts scan`"
+    if contract.never_join:
+        yield f"no consumer joins it to {', '.join(sorted(contract.never_join))}", "`contracts scan`"

@@ -43,7 +43,7 @@ def check_consumer_fields(rule: Rule, contract: Contract, context: LintContext) 
 @ALL_CONTRACTS.rule(
     "unknown-reference",
     "error",
-    summary="`references` names a contract or a field that does not exist.",
+    summary="`references` or `never_join` names a contract or a field that does not exist.",
     reason="The test looks each value up in the other contract's oldest major that is not retired.",
     remedy="Write `contract.field` with the name of a contract in this project, not that of a dbt model.",
     stops_generate=True,
@@ -54,6 +54,17 @@ def check_references(rule: Rule, context: LintContext) -> Iterator[Finding]:
     for contract in context.contracts:
         if contract.status != "retired":
             yield from _follow_references(contract, targets, context.unreadable)
+
+
+@ALL_CONTRACTS.extend(check_references.rule)
+def check_never_join(rule: Rule, context: LintContext) -> Iterator[Finding]:
+    names = {contract.name for contract in context.contracts}
+    for contract in context.contracts:
+        for index, name in enumerate(contract.never_join if contract.status != "retired" else ()):
+            if name not in names and name not in context.unreadable:
+                message = f"`never_join` names {name}, but there is no such contract"
+                help = did_you_mean(name, names, "Write a contract for it, or take it off the list.")
+                yield rule.finding(contract.at("never_join", index), message, help, contract=contract.name)
 
 
 def _follow_references(

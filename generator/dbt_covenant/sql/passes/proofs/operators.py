@@ -35,7 +35,7 @@ def prove_plan(whole: plan.Plan, find_guarantees: FindGuarantees, file: str, loc
     """The plan must have a result."""
     assert whole.result is not None
     types = Types(Makers(whole), lambda key, name: find_guarantees(key).types.get(name))
-    proof = _ProofPass(types, find_guarantees, file, locate)
+    proof = ProofPass(types, find_guarantees, file, locate)
     for step in whole.steps:
         proof.visit_step(step)
     last = next(step for step in whole.steps if step.query is whole.result)
@@ -46,7 +46,7 @@ def prove_plan(whole: plan.Plan, find_guarantees: FindGuarantees, file: str, loc
     return ProvedPlan(result._replace(columns=named, types=typed), proof.context.operators, types)
 
 
-class _ProofPass:
+class ProofPass:
     def __init__(self, types: Types, find_guarantees: FindGuarantees, file: str, locate: Locate) -> None:
         self.find_guarantees, self.context = find_guarantees, Context(types, file, locate, self.visit)
         # The columns of a step are listed by name, and also by position as `#0`, `#1` and so on.
@@ -64,8 +64,13 @@ class _ProofPass:
             is_padded = any(doubt.marker is not None for doubt in rows.facts_of(attributes[-1]).nulls)
             unlisted = unlisted if is_padded else context.unlisted.get(attributes[-1], unlisted)
         columns |= {column.name: context.attributes[column.slot] for column in reversed(heading.columns)}
+        columns |= self.name_hidden(heading, rows)
         self.steps[step.number] = summarise_rows(rows, columns, unlisted, context.new_attribute())
         self.headings[step.number] = heading
+
+    def name_hidden(self, heading: plan.Heading, rows: Rows) -> dict[str, int]:
+        """Attributes that a pass built on this one keeps beside a step's columns. Their names start with `#`."""
+        return {}
 
     def visit(self, node: Operator) -> Rows:
         context = self.context

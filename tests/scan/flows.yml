@@ -1,0 +1,118 @@
+# Queries over the contracts of test_flows.py, under the one rule that each must trip.
+double-count:
+  - select sum(t.fare) from trips t join legs l on l.trip_id = t.trip_id
+  - select avg(t.fare) from trips t join legs l on l.trip_id = t.trip_id
+  - select count(t.rider_id) from trips t join legs l on l.trip_id = t.trip_id
+  - select l.tag, sum(coalesce(t.fare, 0) / 100.0) from trips t join legs l on l.trip_id = t.trip_id group by 1
+  - select sum(t.fare) over (partition by t.rider_id) from trips t join legs l on l.trip_id = t.trip_id
+  - select sum(case when t.day = 1 then t.fare else 0 end), sum(t.tip) from trips t join legs l on l.trip_id = t.trip_id
+  - select sum(t.fare) filter (where t.day = 1) from trips t join legs l on l.trip_id = t.trip_id
+  - select t.trip_id, sum(t.fare) from trips t join legs l on l.trip_id = t.trip_id group by 1
+  - select t.rider_id, sum(t.fare) from trips t join legs l on l.trip_id = t.trip_id group by rollup (t.rider_id)
+  - select sum(t.fare) from trips t join legs l on l.trip_id = t.trip_id join scratch.flags f on f.trip_id = t.trip_id
+  - select (select sum(t.fare) from trips t join legs l on l.trip_id = t.trip_id) as total
+  - with a as (select t.*, l.tag from trips t join legs l on l.trip_id = t.trip_id), b as (select fare as f from a) select sum(f) from b
+  - select sum(fare) from (select distinct t.trip_id, t.fare, l.tag from trips t join legs l on l.trip_id = t.trip_id) x
+  - select sum(f) from (select l.trip_id, l.leg_no, max(t.fare) as f from trips t join legs l on l.trip_id = t.trip_id group by 1, 2) x
+  - select sum(fare) from (select t.fare from trips t join legs l on l.trip_id = t.trip_id union all select tip from trips) x
+  - select sum(t.fare) from legs l join trips t using (trip_id)
+  - select sum(t.fare) from trips t left join legs l using (trip_id)
+  - select sum(t.fare) from trips t, legs l where l.trip_id = t.trip_id
+  - select sum(r.credit) from trips t left join riders r using (rider_id)
+  - select sum(a.fare) from trips a join trips b using (rider_id)
+  - select sum(n) from (select trip_id, count(*) as n from legs group by 1) c join legs using (trip_id)
+  - select sum(t.fare) from trips t join (select trip_id, tag from legs group by 1, 2) l using (trip_id)
+  - select sum(stay) from views
+  - select url, count(*) from views group by 1
+  - select sum(case when url = 'a' then 1 else 0 end) from views
+  - select sum(stay) from (select * from views qualify row_number() over (partition by view_id) <= 2) v
+  - select sum(stay) from (select stay from views union all select stay from views where url = 'a') v
+unit-mismatch:
+  - select fare + toll from trips
+  - select 1 from trips where fare between 0 and toll
+  - select coalesce(fare, toll), 1 from trips
+  - select greatest(fare, toll) from trips
+  - select case when day = 1 then fare else toll end from trips
+  - select sum(fare) - max(abs(round(cast(toll as double), 2))) from trips
+  - select case when day = 1 then fare else 0 end + toll from trips
+  - select lag(fare) over (order by day) - toll from trips
+  - with a as (select fare + tip as x, toll as y from trips) select 1 from a where x > y
+  - select fare from trips union all select credit from riders
+  - select x + toll from (select fare as x from trips union select tip from trips) u, trips
+  - select 1 from trips where fare > (select avg(credit) from riders)
+  - select 1 from trips where fare in (select credit from riders)
+  - select 1 from trips t join riders r on r.credit = t.fare
+  - select rider_id from trips group by 1 having sum(fare) > sum(toll)
+  - select rider_id from trips order by fare + toll
+mixed-currency:
+  - select sum(gross) from charges
+  - select trip_id, avg(gross / 100.0) from charges group by 1
+  - select sum(gross) from charges where currency in ('EUR', 'JPY')
+  - select sum(gross) over (partition by trip_id) from charges
+  - select sum(s) from (select currency, sum(gross) as s from charges group by 1) x
+  - select sum(s) from (select trip_id, sum(gross) as s from charges group by 1) x
+  - select sum(case when trip_id > 1 then gross end) from charges
+  - select sum(g) from (select gross as g from charges union all select -gross from charges) x
+  - select f.kind, sum(c.gross) from charges c join scratch.flags f on f.trip_id = c.trip_id group by 1
+forbidden-join:
+  - select 1 from surveys join riders using (rider_id)
+  - select 1 from riders r, surveys s where r.rider_id = s.rider_id
+  - with s as (select rider_id from surveys) select 1 from trips join s using (rider_id) join riders using (rider_id)
+  - select score from surveys where rider_id in (select rider_id from riders)
+  - select tag from riders r where not exists (select 1 from surveys s where s.rider_id = r.rider_id)
+  - select (select max(tag) from riders r where r.rider_id = s.rider_id) from surveys s
+null:
+  - select count(*), count(distinct t.trip_id), min(t.fare), max(t.fare), sum(l.metres), sum(1) from trips t join legs l on l.trip_id = t.trip_id
+  - select sum(t.fare * l.metres), sum(case when l.leg_no = 1 then t.fare end) from trips t join legs l on l.trip_id = t.trip_id
+  - select sum(case when t.day = 1 then 1 else 0 end), sum(cast(t.day = 1 as int)) from trips t join legs l on l.trip_id = t.trip_id
+  - select sum(t.fare) filter (where l.leg_no = 1) from trips t join legs l on l.trip_id = t.trip_id
+  - select l.trip_id, l.leg_no, sum(t.fare) from trips t join legs l on l.trip_id = t.trip_id group by 1, 2
+  - select l.leg_no, sum(t.fare) from trips t join legs l on l.trip_id = t.trip_id group by 1
+  - select t.trip_id, avg(t.fare) from trips t join legs l on l.trip_id = t.trip_id group by 1
+  - select sum(t.fare) from trips t join legs l on l.trip_id = t.trip_id and l.leg_no = 1
+  - select sum(t.fare) from trips t join legs l on l.trip_id = t.trip_id where l.leg_no = (select max(leg_no) from legs m where m.trip_id = t.trip_id)
+  - select sum(fare) from (select distinct t.trip_id, t.fare from trips t join legs l on l.trip_id = t.trip_id) x
+  - select sum(f) from (select t.trip_id, max(t.fare) as f from trips t join legs l on l.trip_id = t.trip_id group by 1) x
+  - select sum(fare) from (select t.fare from trips t join legs l on l.trip_id = t.trip_id qualify rank() over (partition by t.trip_id order by leg_no) = 1) x
+  - select sum(share) from (select t.fare / count(*) over (partition by t.trip_id) as share from trips t join legs l on l.trip_id = t.trip_id) x
+  - select sum(t.fare / n) from trips t join legs l on l.trip_id = t.trip_id join (select trip_id, count(*) as n from legs group by 1) c on c.trip_id = t.trip_id
+  - select sum(t.fare) from trips t semi join legs l using (trip_id)
+  - select sum(fare) from trips t where exists (select 1 from legs l where l.trip_id = t.trip_id)
+  - select sum(t.fare) from trips t left join legs l on l.trip_id = t.trip_id where l.trip_id is null
+  - select sum(t.fare), sum(m) from trips t join (select trip_id, sum(metres) m from legs group by 1) l using (trip_id)
+  - select sum(t.fare), count(r.rider_id) from trips t left join riders r on r.rider_id = t.rider_id
+  - select sum(t.fare) from riders r left join trips t on r.rider_id = t.rider_id
+  - select sum(t.fare) from riders r full join trips t on r.rider_id = t.rider_id
+  - select sum(t.fare) from trips t join riders r on cast(r.rider_id as text) = cast(t.rider_id as text)
+  - select sum(t.fare) from trips t left join plans p on p.rider_id = t.rider_id and t.day between since and until
+  - select sum(t.fare) from trips t join plans p using (rider_id) where day >= since and (day < until or until is null)
+  - select sum(t.fare) from trips t join notes n using (trip_id)
+  - select sum(t.fare) from trips t join (select distinct trip_id, tag from notes) n using (trip_id)
+  - select sum(t.fare / total) from trips t cross join (select sum(fare) as total from trips) x
+  - select sum(stay), count(*) from (select * from views qualify row_number() over (partition by view_id) = 1) v
+  - select sum(stay), count(*) from (select distinct * from views) v
+  - select sum(stay) from (select distinct on (view_id) * from views) v
+  - select sum(s) from (select view_id, max(stay) as s from views group by 1) v
+  - select count(distinct view_id), max(stay) from views
+  - select view_id from views group by 1 having count(*) > 1
+  - select sum(stay) from (select * from (select * from views union all select * from views) u qualify row_number() over (partition by view_id) = 1) v
+  - select fare + tip, fare / 100 + toll, toll * 100 > fare, fare + 1, fare + day, fare / toll from trips
+  - select toll + credit from trips join riders using (rider_id)
+  - select fare + stars from trips join notes using (trip_id)
+  - select count(fare) + max(toll) from trips
+  - select case when fare > 0 then toll end from trips
+  - select currency, sum(gross) from charges group by 1
+  - select upper(currency), sum(gross) from charges group by 1
+  - select sum(gross), count(gross), max(gross) from charges where currency = 'EUR'
+  - select sum(gross) over (partition by currency order by charge_id) from charges
+  - select charge_id, sum(gross) from charges group by 1
+  - select sum(case when currency = 'EUR' then gross else 0 end), sum(gross) filter (where currency = 'JPY') from charges
+  - select sum(case currency when 'JPY' then gross / 160 else gross end) from charges
+  - select sum(c.gross * x.rate) from charges c join scratch.rates x on x.currency = c.currency
+  - select x.currency, sum(c.gross) from charges c join scratch.rates x on x.currency = c.currency group by 1
+  - select (select sum(gross) from charges c where c.currency = x.currency) from scratch.rates x
+  - select c, sum(g) from (select currency c, gross g from charges union all select currency, -gross from charges) x group by 1
+  - select 1 from surveys join trips using (rider_id)
+  - select rider_id from surveys union all select rider_id from riders
+  - select (select count(*) from surveys), (select count(*) from riders)
+  - with unused as (select * from riders) select 1 from surveys join trips using (rider_id)
