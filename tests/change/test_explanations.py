@@ -113,3 +113,13 @@ def test_the_finding_is_where_a_value_is_computed_and_not_where_it_is_renamed(re
     }
     findings = review(repo, {MODEL: f"select {COLUMNS} from {SOURCE}"}, after)
     assert [each["file"] for each in findings if each["rule"] == "derivation-changed"] == [MODEL]
+
+
+@pytest.mark.parametrize(("key", "expected"), [("md5(id)", ["rows-changed"]), ("md5((id || memo))", [])])
+def test_the_key_of_an_incremental_model_counts_though_no_field_shows_it(repo, key, expected):
+    def base(key):
+        config = "{{ config(materialized='incremental', unique_key='row_key') }}"
+        return {BASE: f"{config} select {key} as row_key, id, method, paid_at, memo, gross from {SOURCE}"}
+
+    findings = review(repo, {**base("md5(id || memo)"), MODEL: f"select {COLUMNS} {FROM_BASE}"}, base(key))
+    assert [each["rule"] for each in findings] == expected

@@ -117,7 +117,8 @@ class Comparison:
 
     def _write_out(self, index: int, model: Query) -> TableSource:
         revision = self.sides[index].revision
-        return TableSource(model.name, revision.plan_model(model).builds, revision.find_retention(model).description)
+        kept = revision.find_retention(model)
+        return TableSource(model.name, revision.plan_model(model).builds, kept.description, kept.unique_key)
 
     def _build(
         self, index: int, source: TableSource, names: Sequence[str], written_out: set[str], use_proofs: bool

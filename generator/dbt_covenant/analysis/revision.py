@@ -72,6 +72,8 @@ class Retention(NamedTuple):
     description: str = ""
     # The columns for each value of which only the latest row stays.
     key: tuple[str, ...] = ()
+    # As configured, even where it does not keep rows unique.
+    unique_key: tuple[str, ...] = ()
 
 
 class Revision:
@@ -163,7 +165,9 @@ class Revision:
         replaces = config.materialized == "incremental" and config.get("incremental_strategy") in _REPLACING
         description = config.materialized or "a materialization that only dbt knows"
         return Retention(
-            f"{description} by {', '.join(key)}" if key else description, key if replaces and not is_limited else ()
+            f"{description} by {', '.join(key)}" if key else description,
+            key if replaces and not is_limited else (),
+            key,
         )
 
     def plan_model(self, model: Query) -> PlannedModel:

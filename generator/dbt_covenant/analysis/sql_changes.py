@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from dbt_covenant.analysis.comparison import PAST_LIMITS, Compared, Comparison, SimplifiedForm, list_stored
@@ -84,14 +84,18 @@ class DatasetChange:
         if not names or together is None or together.is_same:
             return
         suspects = [name for name in names if len({_sign_field(side, name) for side in together[1:]}) > 1]
-        if self.rows is None:
-            changed = [name for name in suspects if self._is_recomputed(name, together) or not self._is_same([name])]
-            changed = changed or [name for name in names if not self._is_same([name])]
+        leaders = _choose_leaders(together, suspects)
+        changed = [name for name in suspects if self._has_changed(leaders[name], together)]
+        if self.rows is None and not changed:
+            leaders = {}
+            changed = [name for name in names if not self._is_same([name])]
             # With a table that is joined to itself, fields can stop belonging to one row and yet each look the same.
             changed = changed or [next(names[n] for n in range(len(names)) if not self._is_same(names[: n + 1]))]
-        else:
-            changed = [name for name in suspects if self._is_recomputed(name, together) or self._is_fed_otherwise(name)]
-        yield from (self._explain_field(name) for name in changed if not self._find_dead_ends(name))
+        explain = cache(self._explain_field)
+        for name in changed:
+            if (field := self.new.field(name)) and not self._find_dead_ends(name):
+                shared = explain(leaders.get(name, name))
+                yield shared._replace(field=field) if shared.is_fed_otherwise else explain(name)
 
     def find_risks(self) -> Iterator[PromiseAtRisk]:
         promised = {(each.rule, frozenset(each.names)) for each in list_promises(self.old)}
@@ -150,6 +154,11 @@ class DatasetChange:
                     self._compared[key] = self.comparison.compare(was, now, [FIELD + name for name in key])
                     break
         return self._compared[key]
+
+    def _has_changed(self, name: str, together: Compared) -> bool:
+        if self._is_recomputed(name, together):
+            return True
+        return not self._is_same([name]) if self.rows is None else self._is_fed_otherwise(name)
 
     def _is_recomputed(self, name: str, together: Compared) -> bool:
         """Whether a field's formula has plainly changed, which spares it a comparison of its own."""
@@ -225,8 +234,8 @@ class DatasetChange:
         # A whole formula may fill a screen, even if only one step of it changed.
         if max(len(old), len(new)) > _READABLE and min(len(gone), len(come)) == 1:
             old, new = gone[0].text, come[0].text
-        deepest = sorted(come[::-1], key=lambda step: not step.computes)
-        edited = (each for each in (*deepest, *after.steps[1:]) if each.file in self._edited)
+        come.sort(key=lambda step: step.computes)
+        edited = (each for each in (*reversed(come), *after.steps[1:]) if each.file in self._edited)
         step = next(edited, (come or after.steps)[-1])
         return ChangedField(field, (old,), (new,), Place(step.file, step.spot.line, step.spot.column))
 
@@ -252,6 +261,21 @@ class DatasetChange:
         return was, now, place
 
 
+def _choose_leaders(together: Compared, names: Sequence[str]) -> dict[str, str]:
+    """Fields that keep their formulas and come through the same rows change alike, so one is compared for all."""
+    firsts: dict[object, str] = {}
+    leaders = {}
+    for name in names:
+        is_kept = len({_sign_formula(side, name) for side in together[1:]}) == 1
+        path = tuple(frozenset(_find_feeding_items(side, name)) for side in together[1:])
+        leaders[name] = firsts.setdefault(path, name) if is_kept else name
+    return leaders
+
+
+def _sign_formula(side: SimplifiedForm, name: str) -> str:
+    return Signer(side.form.terms, "formula").sign_term(side.form.columns[FIELD + name.lower()], None)
+
+
 def _find_feeding_items(side: SimplifiedForm, name: str) -> list[Item]:
     """The groups, windows, subqueries and outer joins that a field's value comes through."""
     form = side.form
@@ -268,7 +292,7 @@ def _sign_field(side: SimplifiedForm, name: str) -> _Feeding:
     terms, items = side.form.terms, _find_feeding_items(side, name)
     sign = Signer(terms, "feeding").sign_item
     return _Feeding(
-        Signer(terms, "formula").sign_term(side.form.columns[FIELD + name.lower()], None),
+        _sign_formula(side, name),
         frozenset(sign(item) for item in items if item.kind != "optional"),
         frozenset(sign(item) for item in items if item.kind == "optional"),
     )

@@ -34,6 +34,8 @@ class TableSource(NamedTuple):
     builds: Sequence[Build] = ()
     # How dbt keeps the rows of earlier builds, if it does.
     history: str = ""
+    # The columns by which a build finds the earlier rows that it replaces.
+    unique_key: Sequence[str] = ()
 
 
 class Relation(NamedTuple):
@@ -87,7 +89,9 @@ class FormBuilder:
         rows, union = self._wrap(Item("rows"), "union", source.history, Written(source.builds[0], 0), source.history)
         for index, (branch, _) in enumerate(opened):
             union.add(self._wrap(branch, "branch", f"build {index}", Written(source.builds[index], 0))[1])
-        return rows, cache(lambda name: self.builder.pick(union, [find(name) for _, find in opened]))
+        find_column = cache(lambda name: self.builder.pick(union, [find(name) for _, find in opened]))
+        union.arguments = [find_column(name) for name in source.unique_key]
+        return rows, find_column
 
     def _open_build(self, build: Build, depth: int) -> tuple[Item, Getter]:
         visit = Visit(build, self.find_proof(build), {step.number: (step, {}) for step in build.plan.steps}, depth)

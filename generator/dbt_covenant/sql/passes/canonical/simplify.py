@@ -25,8 +25,7 @@ def simplify_form(form: Form, describe: Callable[[Expression], str]) -> list[Ite
         items = [item for root in roots for item in root.walk()]
         if any([_remove_idle(item, needed, calls) for item in items]):  # noqa: C419
             continue
-        if idle := next((item for item in items if _is_idle_distinct(item, calls, form, items)), None):
-            _dissolve(idle)
+        if any([_remove_idle_distinct(item, calls, form, items) for item in items]):  # noqa: C419
             continue
         before = [len(item.conditions) + len(item.items) for item in items]
         for item in items:
@@ -118,7 +117,7 @@ def _find_used(form: Form) -> tuple[set[Item], dict[Item, list[Leaf]], list[Item
             if isinstance(term, Ref):
                 leaf = form.terms.leaves[term.slot]
                 waiting += leaf.operands
-                items += leaf.owner.chain()
+                items += () if leaf.owner in needed else leaf.owner.chain()
                 roots += [leaf.item] if leaf.kind == "query" and leaf.item not in roots else []
                 calls.setdefault(leaf.owner, []).extend([leaf] if leaf.kind == "over" else [])
             elif isinstance(term, Call):
@@ -145,8 +144,8 @@ def _remove_idle(item: Item, needed: Iterable[Item], calls: Calls) -> bool:
     return True
 
 
-def _is_idle_distinct(item: Item, calls: Calls, form: Form, items: list[Item]) -> bool:
-    """Whether a group only removes duplicates that the item around it would ignore."""
+def _remove_idle_distinct(item: Item, calls: Calls, form: Form, items: list[Item]) -> bool:
+    """Dissolve a group that only removes duplicates which the item around it ignores. Tells whether it did."""
     if (
         item.kind != "group"
         or calls.get(item)
@@ -165,6 +164,7 @@ def _is_idle_distinct(item: Item, calls: Calls, form: Form, items: list[Item]) -
                 if is_volatile(term) and any(item.parent in e.owner.chain() for e in form.terms.leaves_in(term)):
                     return False
                 waiting += term.operands
+    _dissolve(item)
     return True
 
 
