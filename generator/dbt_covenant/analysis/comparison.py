@@ -6,13 +6,13 @@ A model that gives what it gave before is taken as a stored table. Only the othe
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from dbt_covenant.analysis.edits import Edits
 from dbt_covenant.analysis.guarantees import TableGuarantees
 from dbt_covenant.engines.records import engine_named
 from dbt_covenant.limits import TooSlow, limit_time_and_depth
-from dbt_covenant.markers import REF, TableKey
+from dbt_covenant.markers import REF, THIS, TableKey
 from dbt_covenant.project.queries import Query
 from dbt_covenant.sql.passes.canonical.build import FormBuilder, TableSource, TooManyItems
 from dbt_covenant.sql.passes.canonical.form import Form, Item
@@ -21,6 +21,9 @@ from dbt_covenant.sql.passes.canonical.simplify import simplify_form
 
 # How many times models that only one side reads are written out, in search of what both sides share.
 _MAX_ROUNDS = 4
+# What may simplify a form: its SQL alone, also what is proved of it, and also the rewriting of joins as subqueries.
+Effort = Literal["plain", "proofs", "exists"]
+_EFFORTS: tuple[Effort, ...] = ("plain", "proofs", "exists")
 PAST_LIMITS = (TooManyItems, RecursionError, TooSlow)
 
 
@@ -41,18 +44,23 @@ class Comparison:
         self.sides, self.edits = (old, new), edits
         self._stable: dict[str, bool] = {}
         self._checked: set[str] = set()
+        # The models whose list of columns has changed. Through a star, that can change a DISTINCT or a UNION.
+        self._reshaped: set[str] = set()
         self._known_columns: set[tuple[str, str]] = set()
 
     def compare(self, old: TableSource, new: TableSource, names: Sequence[str]) -> Compared:
         """Of the rows, together with some columns. It raises one of `PAST_LIMITS` if that is too much work."""
         first: Compared | None = None
         written_out: set[str] = set()
+        forms: list[SimplifiedForm] = []
         for _ in range(_MAX_ROUNDS):
-            # Proofs let more be simplified, but each side has its own, so two equal forms can come out unequal.
-            for use_proofs in (False, True):
+            # Each side has its own proofs, so two forms that are equal without them can come out unequal with them.
+            for effort in _EFFORTS:
+                if effort == "exists" and all(len(form.roots) == 1 for form in forms):
+                    break
                 try:
                     with limit_time_and_depth():
-                        forms = [self._build(*side, names, written_out, use_proofs) for side in enumerate((old, new))]
+                        forms = [self._build(*side, names, written_out, effort) for side in enumerate((old, new))]
                         compared = Compared(sign_form(forms[0].form) == sign_form(forms[1].form), *forms)
                 except PAST_LIMITS:
                     if first:
@@ -60,7 +68,7 @@ class Comparison:
                     raise
                 if compared.is_same:
                     return compared
-            first = first or compared
+                first = first or (compared if effort == "proofs" else None)
             before, after = (Counter(list_stored(form)) for form in forms)
             uneven = {name for name in (before - after) + (after - before) if name.startswith(REF)}
             if not (before - after and after - before) or uneven <= written_out:
@@ -74,7 +82,8 @@ class Comparison:
         new = self.sides[1].revision
         for model in reversed(new.graph.models_behind(key)):
             if not self._stable.get(model.name) and model.name not in self._checked:
-                is_edited = self.edits.is_edited(model)
+                read = (new.find_table(each).model for each in new.graph.tables(model))
+                is_edited = self.edits.is_edited(model) or any(each and each.name in self._reshaped for each in read)
                 is_calm = all(self._reads_same_table(each) for each in new.graph.tables(model))
                 if is_edited or (is_thorough and not is_calm):
                     self._checked.add(model.name)
@@ -101,6 +110,8 @@ class Comparison:
         if was is None or self.find_gap(model.name):
             return False
         old, new = self.sides[0].revision.plan_model(was), self.sides[1].revision.plan_model(model)
+        if old.schema != new.schema:
+            self._reshaped.add(model.name)
         sources = self._write_out(0, was), self._write_out(1, model)
         is_calm = all(map(self._reads_same_table, self.sides[1].revision.graph.tables(model)))
         if (
@@ -121,25 +132,28 @@ class Comparison:
         return TableSource(model.name, revision.plan_model(model).builds, kept.description, kept.unique_key)
 
     def _build(
-        self, index: int, source: TableSource, names: Sequence[str], written_out: set[str], use_proofs: bool
+        self, index: int, source: TableSource, names: Sequence[str], written_out: set[str], effort: Effort
     ) -> SimplifiedForm:
-        side = self.sides[index]
+        side, use_proofs = self.sides[index], effort != "plain"
+
+        def describe_stored(name: str, key: TableKey) -> TableSource:
+            return TableSource(name, guarantees=side.of_table(key) if use_proofs and key[0] != THIS else None)
 
         def find_source(key: TableKey) -> TableSource:
             table = side.revision.find_table(key)
             if table.model is None:
                 name = f"{table.contract.name} v{table.contract.major}" if table.is_view and table.contract else ""
-                return TableSource(name or ".".join(table.key))
+                return describe_stored(name or ".".join(table.key), key)
             name = f"{REF}.{table.model.name}"
             is_stored = self._stable.get(table.model.name) and name not in written_out
             has_gap = self.find_gap(table.model.name) or (not is_stored and side.revision.plan_model(table.model).gap)
-            return TableSource(name) if is_stored or has_gap else self._write_out(index, table.model)
+            return describe_stored(name, key) if is_stored or has_gap else self._write_out(index, table.model)
 
         semantics = engine_named(side.revision.project.dialect).semantics
         builder = FormBuilder(find_source, side.prove if use_proofs else lambda _: None, self._known_columns, semantics)
         form = builder.build_form(source, names)
         signer = Signer(form.terms, "formula")
-        return SimplifiedForm(form, simplify_form(form, lambda term: signer.sign_term(term, None)))
+        return SimplifiedForm(form, simplify_form(form, lambda term: signer.sign_term(term, None), effort == "exists"))
 
 
 def list_stored(simplified: SimplifiedForm) -> Iterator[str]:

@@ -12,10 +12,14 @@ from dbt_covenant.sql import plan
 from dbt_covenant.sql.behaviour import find_multiplying_calls
 from dbt_covenant.sql.builds import Build
 from dbt_covenant.sql.calls import conjuncts, is_call, make_call
-from dbt_covenant.sql.passes.canonical.columns import Columns, Getter, TermBuilder, Visit
+from dbt_covenant.sql.guarantees import Guarantees
+from dbt_covenant.sql.passes.canonical.columns import Columns, Getter, Relation, TermBuilder, Visit
 from dbt_covenant.sql.passes.canonical.form import Condition, Form, Item, ItemKind, Terms, Written
-from dbt_covenant.sql.passes.canonical.respell import negate_term, respell_call
+from dbt_covenant.sql.passes.canonical.joins import visit_join
+from dbt_covenant.sql.passes.canonical.respell import ONE, negate_term, respell_call
 from dbt_covenant.sql.passes.canonical.simplify import add_condition
+from dbt_covenant.sql.passes.canonical.stacks import visit_set_operation, visit_values
+from dbt_covenant.sql.passes.canonical.stored import is_never_null
 from dbt_covenant.sql.passes.proofs.context import Grouping
 from dbt_covenant.sql.passes.proofs.operators import ProvedPlan
 from dbt_covenant.sql.plan import Expression, Operator, Subquery, Word
@@ -36,13 +40,8 @@ class TableSource(NamedTuple):
     history: str = ""
     # The columns by which a build finds the earlier rows that it replaces.
     unique_key: Sequence[str] = ()
-
-
-class Relation(NamedTuple):
-    rows: Item
-    columns: Columns
-    # It matters only to a LIMIT, or to a function that makes a list of the rows.
-    order: Callable[[], list[Expression]] = list
+    # Of a stored table, if its tests may be relied on.
+    guarantees: Guarantees | None = None
 
 
 class FormBuilder:
@@ -64,38 +63,39 @@ class FormBuilder:
         rows, find_column = self._open_source(source, None, 0)
         return Form(rows, self.terms, {name: find_column(name) for name in names})
 
-    def _new_item(self, kind: ItemKind, name: str = "", written: Written | None = None, label: str = "") -> Item:
+    def make_item(self, kind: ItemKind, name: str = "", written: Written | None = None, label: str = "") -> Item:
         self._count += 1
         if self._count > MAX_ITEMS:
             raise TooManyItems
         return Item(kind, name, written, label=label or name)
 
-    def _wrap(
+    def wrap(
         self, rows: Item, kind: ItemKind, name: str, written: Written | None, label: str = ""
     ) -> tuple[Item, Item]:
         """New rows, whose one item holds the old ones."""
-        item, outer = self._new_item(kind, name, written, label), Item("rows")
+        item, outer = self.make_item(kind, name, written, label), Item("rows")
         item.adopt(rows)
         outer.add(item)
         return outer, item
 
     def _open_source(self, source: TableSource, written: Written | None, depth: int) -> tuple[Item, Getter]:
         if not source.builds:
-            rows, table = self._wrap(Item("rows"), "table", source.name, written, source.name.rpartition(".")[2])
+            rows, table = self.wrap(Item("rows"), "table", source.name, written, source.name.rpartition(".")[2])
+            table.guarantees = source.guarantees
             return rows, partial(self.terms.make, "column", table)
         opened = [self._open_build(build, depth) for build in source.builds]
         if len(opened) == 1 and not source.history:
             return opened[0]
-        rows, union = self._wrap(Item("rows"), "union", source.history, Written(source.builds[0], 0), source.history)
+        rows, union = self.wrap(Item("rows"), "union", source.history, Written(source.builds[0], 0), source.history)
         for index, (branch, _) in enumerate(opened):
-            union.add(self._wrap(branch, "branch", f"build {index}", Written(source.builds[index], 0))[1])
+            union.add(self.wrap(branch, "branch", f"build {index}", Written(source.builds[index], 0))[1])
         find_column = cache(lambda name: self.builder.pick(union, [find(name) for _, find in opened]))
         union.arguments = [find_column(name) for name in source.unique_key]
         return rows, find_column
 
     def _open_build(self, build: Build, depth: int) -> tuple[Item, Getter]:
         visit = Visit(build, self.find_proof(build), {step.number: (step, {}) for step in build.plan.steps}, depth)
-        relation, heading = self._visit(build.result, visit, {}), build.result.heading
+        relation, heading = self.visit(build.result, visit, {}), build.result.heading
         slots = {column.name: column.slot for column in reversed(heading.columns)}
         owners = [relation.columns[each.slot] for each in heading.unknown]
         return (
@@ -105,7 +105,7 @@ class FormBuilder:
             ),
         )
 
-    def _visit(self, node: Operator, visit: Visit, outer: Columns) -> Relation:
+    def visit(self, node: Operator, visit: Visit, outer: Columns) -> Relation:
         """`outer` has the columns of the enclosing queries."""
         if isinstance(node, plan.TableScan):
             rows, find = self._open_source(self.find_source(node.table), Written(visit.build, node.at), visit.depth)
@@ -117,51 +117,69 @@ class FormBuilder:
         if isinstance(node, plan.StepScan):
             return self._visit_step_scan(node, visit, outer)
         if isinstance(node, plan.QueryBlock):
-            visit.steps.update({step.number: (step, outer) for step in node.steps})
-            relation = self._visit(node.input, visit, outer)
-            return relation._replace(columns=outer | {slot: relation.columns[slot] for slot in node.heading.slots})
+            return self._visit_query(node, visit, outer)
         if isinstance(node, plan.Join):
-            return self._visit_join(node, visit, outer)
-        if isinstance(node, plan.Values | plan.SetOperation):
-            return self._visit_stack(node, visit, outer)
-        relation = self._visit(node.input, visit, outer)
+            return visit_join(self, node, visit, outer)
+        if isinstance(node, plan.Values):
+            return visit_values(self, node, visit, outer)
+        if isinstance(node, plan.SetOperation):
+            return visit_set_operation(self, node, visit, outer)
+        relation = self.visit(node.input, visit, outer)
         rows, columns, order = relation
 
         def make_terms(expressions: Sequence[Expression]) -> list[Expression]:
             return [self.builder.make_term(each, columns, visit) for each in expressions]
 
         if isinstance(node, plan.Filter):
-            self._add_conditions(rows, [node.condition], columns, visit)
+            self.add_conditions(rows, [node.condition], columns, visit)
             return relation
         if isinstance(node, plan.Sort):
             return relation._replace(order=partial(make_terms, node.keys))
         if isinstance(node, plan.Projection):
             columns |= {slot: self.builder.define(each, columns, visit) for slot, each in node.definitions}
             if calls := [call for _, each in node.definitions for call in find_multiplying_calls(each)]:
-                rows, item = self._wrap(rows, "opaque", "unnest", Written(visit.build, calls[0].at, (*calls,)))
+                rows, item = self.wrap(rows, "opaque", "unnest", Written(visit.build, calls[0].at, (*calls,)))
                 item.arguments = make_terms(calls)
             return Relation(rows, columns, order)
         if isinstance(node, plan.Window):
-            rows, item = self._wrap(rows, "window", "", Written(visit.build, node.definitions[0].expression.at))
+            rows, item = self.wrap(rows, "window", "", Written(visit.build, node.definitions[0].expression.at))
             columns |= {slot: self.builder.define(each, columns, visit, item) for slot, each in node.definitions}
             return Relation(rows, columns)
         if isinstance(node, plan.Aggregate) or (isinstance(node, plan.Distinct) and not node.is_on):
             return self._visit_grouping(node, relation, visit)
         if isinstance(node, plan.Opaque):
             return self._visit_opaque(node, relation, visit)
-        name, parts = ("limit", node.clauses) if isinstance(node, plan.Limit) else ("distinct on", node.keys)
-        rows, item = self._wrap(rows, "opaque", name, Written(visit.build, node.at, parts))
-        item.arguments = [*make_terms(parts), Word("order by"), *order()]
+        if isinstance(node, plan.Distinct):
+            return self._keep_first_rows(relation, make_terms(node.keys), Written(visit.build, node.at, node.keys))
+        rows, item = self.wrap(rows, "opaque", "limit", Written(visit.build, node.at, node.clauses))
+        item.arguments = [*make_terms(node.clauses), Word("order by"), *order()]
         return Relation(rows, columns, order)
+
+    def _visit_query(self, query: plan.QueryBlock, visit: Visit, outer: Columns) -> Relation:
+        visit.steps.update({step.number: (step, outer) for step in query.steps})
+        names = sorted({each.name for each in query.mentions if isinstance(each, plan.Unlisted)})
+        visit = visit._replace(excluded={slot: names for slot, _ in query.heading.unknown if names})
+        relation = self.visit(query.input, visit, outer)
+        columns = _apply_exclusions(relation.columns, visit)
+        return relation._replace(columns=outer | {slot: columns[slot] for slot in query.heading.slots})
+
+    def _keep_first_rows(self, relation: Relation, keys: list[Expression], written: Written) -> Relation:
+        """DISTINCT ON is a filter on a row number."""
+        rows, window = self.wrap(relation.rows, "window", "", written)
+        order = make_call(exp.Order, expressions=relation.order())
+        call = make_call(exp.Window, this=plan.Call(exp.RowNumber), partition_by=keys, order=order)
+        number = self.terms.make("over", window, "", [respell_call(call)])
+        shown = make_call(exp.Distinct, on=make_call(exp.Tuple, expressions=[*written.expressions]))
+        is_first = respell_call(make_call(exp.EQ, this=number, expression=ONE))
+        self.add_term(rows, is_first, written._replace(expressions=(shown,)))
+        return relation._replace(rows=rows)
 
     def _visit_step_scan(self, scan: plan.StepScan, visit: Visit, outer: Columns) -> Relation:
         step, seen = visit.steps[scan.step]
-        rows, columns, order = self._visit(step.query, visit._replace(steps={**visit.steps}), seen)
+        rows, columns, order = self.visit(step.query, visit._replace(steps={**visit.steps}), seen)
         getters = [columns[slot] for slot in step.query.heading.slots]
         if scan.is_recursive:
-            rows, item = self._wrap(
-                rows, "opaque", "recursive", Written(visit.build, scan.at), f"recursive {scan.name}"
-            )
+            rows, item = self.wrap(rows, "opaque", "recursive", Written(visit.build, scan.at), f"recursive {scan.name}")
             # Any column may decide when the recursion ends, and each round takes them by position.
             item.arguments = [getter("*") for getter in getters]
             getters = [partial(self._get_numbered, item, position) for position in range(len(getters))]
@@ -170,33 +188,38 @@ class FormBuilder:
     def _get_numbered(self, item: Item, position: int, name: str) -> Expression:
         return self.terms.make("over", item, f"{position} {name}")
 
-    def _add_conditions(self, rows: Item, conditions: Sequence[Expression], columns: Columns, visit: Visit) -> None:
+    def add_conditions(self, rows: Item, conditions: Sequence[Expression], columns: Columns, visit: Visit) -> None:
         for part in (part for condition in conditions for part in conjuncts(condition)):
-            written, query = (
-                Written(visit.build, part.at, (part,)),
-                part.operand("query") if is_call(part, exp.In) else None,
-            )
-            if isinstance(query, Subquery) and isinstance(part, plan.Call) and len(query.query.heading.slots) == 1:
-                # As a whole condition, IN is the same as EXISTS.
-                item, outputs = self._open_subquery(query, columns, visit)
-                tested = self.builder.make_term(part.operands[0], columns, visit)
-                self._add_term(item, respell_call(make_call(exp.EQ, this=tested, expression=outputs()[0])), written)
-                term: Expression = self.terms.make("query", item, "exists")
-            else:
-                term = self.builder.make_term(part, columns, visit)
-            self._add_term(rows, term, written)
+            written = Written(visit.build, part.at, (part,))
+            term = self._read_membership(part, columns, visit, written)
+            self.add_term(rows, term or self.builder.make_term(part, columns, visit), written)
 
-    def _add_term(self, rows: Item, term: Expression, written: Written) -> None:
+    def _read_membership(self, part: Expression, columns: Columns, visit: Visit, written: Written) -> Expression | None:
+        """As a whole condition, IN is the same as EXISTS. NOT IN is its opposite only where nothing is NULL."""
+        test = part.operands[0] if is_call(part, exp.Not) else part
+        if not is_call(test, exp.In) or not isinstance(query := test.operand("query"), Subquery):
+            return None
+        if len(query.query.heading.slots) != 1:
+            return None
+        item, outputs = self._open_subquery(query, columns, visit)
+        tested, listed = self.builder.make_term(test.operands[0], columns, visit), outputs()[0]
+        if test is not part and not (is_never_null(tested, self.terms) and is_never_null(listed, self.terms)):
+            return None
+        self.add_term(item, respell_call(make_call(exp.EQ, this=tested, expression=listed)), written)
+        exists = self.terms.make("query", item, "exists")
+        return exists if test is part else negate_term(exists)
+
+    def add_term(self, rows: Item, term: Expression, written: Written) -> None:
         add_condition(rows, Condition(term, written), self.terms, windows=None)
 
     def _open_subquery(
         self, subquery: Subquery, columns: Columns, visit: Visit
     ) -> tuple[Item, Callable[[], list[Expression]]]:
         inner = visit._replace(depth=visit.depth + 1)
-        relation = self._visit(
+        relation = self.visit(
             subquery.query, inner, {slot: columns[slot] for slot in subquery.correlated if slot in columns}
         )
-        item = self._new_item("query", f"depth {inner.depth}", Written(visit.build, subquery.at), "subquery")
+        item = self.make_item("query", f"depth {inner.depth}", Written(visit.build, subquery.at), "subquery")
         item.adopt(relation.rows)
         return item, lambda: [
             *(relation.columns[slot]("*") for slot in subquery.query.heading.slots),
@@ -211,65 +234,26 @@ class FormBuilder:
             else self.terms.make("query", item, "", outputs())
         )
 
-    def _visit_join(self, join: plan.Join, visit: Visit, outer: Columns) -> Relation:
-        is_test, written = join.kind in ("semi", "anti"), Written(visit.build, join.at)
-        left = self._visit(join.left, visit, outer)
-        seen = left.columns if join.is_lateral else outer
-        right = self._visit(join.right, visit._replace(depth=visit.depth + is_test), {**seen})
-        columns, label = right.columns | left.columns, join.name or "a subquery"
-        own = [
-            {slot: columns[slot] for slot in side.columns.keys() - known.keys()}
-            for side, known in ((left, outer), (right, seen))
-        ]
-        facts = visit.proof.operators.joins.get(join.number) if visit.proof else None
-        is_certain = bool(facts and facts.is_lookup and facts.always_matches)
-        if join.kind == "full" or join.method:
-            rows, item = self._wrap(Item("rows"), "opaque", f"{join.method} {join.kind} join".strip(), written)
-            for index, side in enumerate((left, right)):
-                item.add(branch := self._wrap(side.rows, "branch", f"side {index}" if join.method else "", written)[1])
-                own[index] = self.builder.pad(own[index], branch)
-            item.arguments = [self.builder.make_term(each, columns, visit) for each in join.conditions]
-            item.written = written._replace(expressions=join.conditions)
-            return Relation(rows, outer | own[0] | own[1])
-        if is_test:
-            item = self._new_item("query", f"depth {visit.depth + 1}", written, label)
-            item.adopt(right.rows)
-            self._add_conditions(item, join.conditions, columns, visit._replace(depth=visit.depth + 1))
-            term = self.terms.make("query", item, "exists")
-            self._add_term(
-                left.rows,
-                term if join.kind == "semi" else negate_term(term),
-                written._replace(expressions=join.conditions),
-            )
-            return Relation(left.rows, left.columns)
-        if join.kind == "inner" and not is_certain:
-            left.rows.adopt(right.rows)
-            self._add_conditions(left.rows, join.conditions, columns, visit)
-            return Relation(left.rows, columns)
-        index, (kept, optional) = (0, (right, left)) if join.kind == "right" else (1, (left, right))
-        item = self._wrap(optional.rows, "optional", "", written, label)[1]
-        item.is_lookup, item.is_certain = bool(facts and facts.is_lookup and index), is_certain
-        kept.rows.add(item)
-        self._add_conditions(item, join.conditions, columns, visit)
-        return Relation(kept.rows, columns | (own[index] if is_certain else self.builder.pad(own[index], item)))
-
     def _visit_grouping(self, node: plan.Aggregate | plan.Distinct, relation: Relation, visit: Visit) -> Relation:
-        below, sets = relation.columns, node.sets if isinstance(node, plan.Aggregate) else ()
+        below = _apply_exclusions(relation.columns, visit)
+        sets = node.sets if isinstance(node, plan.Aggregate) else ()
         label = "GROUP BY" if isinstance(node, plan.Aggregate) else "DISTINCT"
         written = Written(visit.build, node.at, sets or node.keys)
         name = "grouping sets" if sets else "" if node.keys else "total"
-        rows, item = self._wrap(relation.rows, "opaque" if name else "group", name, written, label if node.keys else "")
+        rows, item = self.wrap(relation.rows, "opaque" if name else "group", name, written, label if node.keys else "")
         item.arguments = [self.builder.make_term(each, below, visit) for each in sets or node.keys]
         if visit.proof and (grouping := visit.proof.operators.groupings.get(node.number)):
             item.determines = partial(_determines, grouping)
-        columns = {slot: self.builder.wrap(getter, item) for slot, getter in below.items()} if sets else {**below}
+        columns = (
+            {slot: self.builder.make_function_of(getter, item) for slot, getter in below.items()} if sets else {**below}
+        )
         if isinstance(node, plan.Aggregate):
             columns |= {slot: self.builder.define(each, below, visit, item) for slot, each in node.definitions}
         return Relation(rows, columns)
 
     def _visit_opaque(self, node: plan.Opaque, relation: Relation, visit: Visit) -> Relation:
         arguments, columns = [argument for _, argument in node.arguments], relation.columns
-        rows, item = self._wrap(relation.rows, "opaque", node.name, Written(visit.build, node.at, (*arguments,)))
+        rows, item = self.wrap(relation.rows, "opaque", node.name, Written(visit.build, node.at, (*arguments,)))
         columns |= {slot: self.builder.define(each, columns, visit, item) for slot, each in node.definitions}
         item.arguments = [self.builder.make_term(each, columns, visit) for each in arguments]
         if node.name != "pivot":
@@ -277,56 +261,19 @@ class FormBuilder:
             item.arguments += [columns[slot]("*") for slot, each in node.definitions if not is_call(each, exp.Dot)]
         return Relation(rows, columns)
 
-    def _visit_stack(self, node: plan.Values | plan.SetOperation, visit: Visit, outer: Columns) -> Relation:
-        written, builder = Written(visit.build, node.at), self.builder
-        if isinstance(node, plan.Values):
-            slots, name = [*node.slots], ""
-            branches = [
-                (Item("rows"), written, [builder.define(each, outer, visit) for each in row]) for row in node.rows
-            ]
-            if len(branches) == 1:
-                return Relation(branches[0][0], outer | dict(zip(slots, branches[0][2], strict=True)))
-        else:
-            unknown = [each.slot for query in node.branches for each in query.heading.unknown]
-            slots, name, branches = (
-                [*(slot for slot, _ in node.columns), *unknown],
-                "" if node.kind == "union" else node.kind,
-                [],
-            )
-            for index, query in enumerate(node.branches):
-                rows, columns, _ = self._visit(query, visit, outer)
-                getters = [builder.define(inputs[index], columns, visit) for _, inputs in node.columns]
-                rest = partial(builder.find_unlisted, owners=[columns[each.slot] for each in query.heading.unknown])
-                branches.append((rows, Written(visit.build, query.at), [*getters, *(rest for _ in unknown)]))
-        is_guess = isinstance(node, plan.SetOperation) and node.alignment == "guess"
-        rows, union = self._wrap(Item("rows"), "opaque" if name else "union", name, written)
-        options = [
-            builder.add_branch(union, *branch, name=f"side {min(index, 1)}" if name == "except" else "")
-            for index, branch in enumerate(branches)
-        ]
-        picks = [cache(partial(_pick_column, builder, union, options, position)) for position in range(len(slots))]
-        if name or is_guess:
-            # These compare whole rows, or pair columns in a way that is not known.
-            union.arguments = [pick("*") for pick in picks]
-        if isinstance(node, plan.SetOperation) and node.is_distinct:
-            label = f"DISTINCT {', '.join(name or '?' for name in node.branches[0].heading.schema.names) or '*'}"
-            rows, group = self._wrap(rows, "group", "", written, label)
-            group.arguments = [pick("*") for pick in picks]
-        return Relation(rows, outer | dict(zip(slots, picks, strict=True)))
-
 
 def _get_named(find: Getter, name: str, _: str) -> Expression:
     return find(name)
 
 
-def _pick_column(
-    builder: TermBuilder,
-    union: Item,
-    options: Sequence[Callable[[int, str], list[Expression]]],
-    position: int,
-    name: str,
-) -> Expression:
-    return builder.pick(union, [term for option in options for term in option(position, name)])
+def _apply_exclusions(columns: Columns, visit: Visit) -> Columns:
+    excluded = ((slot, names) for slot, names in visit.excluded.items() if slot in columns)
+    return columns | {slot: partial(_get_without, columns[slot], names) for slot, names in excluded}
+
+
+def _get_without(find: Getter, excluded: Sequence[str], name: str) -> Expression:
+    """The unknown columns as a whole are other ones after an EXCLUDE."""
+    return make_call(exp.Tuple, expressions=[find(name), *map(Word, excluded)]) if name == "*" else find(name)
 
 
 def _determines(grouping: Grouping, given: Iterable[int], wanted: int | None) -> bool:

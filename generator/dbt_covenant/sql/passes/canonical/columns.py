@@ -1,6 +1,6 @@
 """The term of each column. It is made only when something needs it, so a column that goes nowhere leaves no trace."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -11,7 +11,8 @@ from dbt_covenant.sql.builds import Build
 from dbt_covenant.sql.calls import CONDITIONALS, WRAPPERS, is_call, make_call
 from dbt_covenant.sql.normal_form import normalise_word
 from dbt_covenant.sql.passes.canonical.form import Item, Terms, Written
-from dbt_covenant.sql.passes.canonical.respell import flatten_conditional, respell_call
+from dbt_covenant.sql.passes.canonical.respell import ONE, flatten_conditional, respell_call
+from dbt_covenant.sql.passes.canonical.stored import settle_nulls
 from dbt_covenant.sql.passes.proofs.operators import ProvedPlan
 from dbt_covenant.sql.plan import NULL, Call, Choice, Constant, Expression, Ref, Subquery, Unlisted, Word, digest_of
 
@@ -31,6 +32,7 @@ _FRAGMENTS = (
     exp.Tuple,
     *WRAPPERS,
 )
+_NUMBERINGS = (exp.RowNumber, exp.Rank, exp.DenseRank)
 
 
 class Visit(NamedTuple):
@@ -42,6 +44,15 @@ class Visit(NamedTuple):
     steps: dict[int, tuple[plan.Step, Columns]]
     # How many subqueries stand around it.
     depth: int
+    # By the slot of some unknown columns, the names that the star of the current query leaves out of them.
+    excluded: Mapping[int, Sequence[str]] = {}
+
+
+class Relation(NamedTuple):
+    rows: Item
+    columns: Columns
+    # It matters only to a LIMIT, or to a function that makes a list of the rows.
+    order: Callable[[], list[Expression]] = list
 
 
 class TermBuilder:
@@ -105,21 +116,7 @@ class TermBuilder:
             return options[0]
         return self.terms.make("pick", union, "", options)
 
-    def add_branch(
-        self, union: Item, rows: Item, written: Written, getters: Sequence[Getter], name: str
-    ) -> Callable[[int, str], list[Expression]]:
-        """Gives the terms of a column in the new branches. There are several where the branch is itself a union."""
-        inner = rows.items[0] if len(rows.items) == 1 and not rows.conditions else None
-        if inner and inner.kind == union.kind == "union" and not inner.name and not inner.arguments:
-            count = len(inner.items)
-            if all(self._split(getter("*"), inner) for getter in getters):
-                union.add(*inner.items)
-                return lambda position, name: self._split(getters[position](name), inner) or [Word(name)] * count
-        union.add(branch := Item("branch", name, written, label="a branch of a union"))
-        branch.adopt(rows)
-        return lambda position, name: [getters[position](name)]
-
-    def wrap(self, getter: Getter, item: Item) -> Getter:
+    def make_function_of(self, getter: Getter, item: Item) -> Getter:
         return lambda name: self.terms.make("over", item, "", [getter(name)])
 
     def pad(self, columns: Columns, optional: Item) -> Columns:
@@ -127,23 +124,35 @@ class TermBuilder:
 
         def get_padded(getter: Getter, name: str) -> Expression:
             term = getter(name)
-            is_same = term == NULL or self.terms.is_null_without(term, optional)
+            # An inner outer join may turn out to be a plain one, and what it pads must then still be padded here.
+            is_same = term == NULL or self.terms.is_null_without(term, optional, counts_padding=False)
             return term if is_same else self.terms.make("padded", optional, "", [term])
 
+        optional.pads = True
         return {slot: cache(partial(get_padded, getter)) for slot, getter in columns.items()}
 
     def _apply(self, call: Call) -> Expression:
         """A function of the columns of a union is taken into each branch."""
         picks = [leaf for operand in call.operands if (leaf := self.terms.leaf_of(operand, "pick"))]
         if picks and not issubclass(call.kind, _FRAGMENTS) and picks[0].item.kind == "union":
-            split = [self._split(operand, picks[0].item) for operand in call.operands]
+            split = [self.split(operand, picks[0].item) for operand in call.operands]
             if all(split):
-                return self.pick(
-                    picks[0].item, [respell_call(call.with_operands(row)) for row in zip(*split, strict=True)]
-                )
-        return respell_call(call)
+                options = [self._apply(call.with_operands(row)) for row in zip(*split, strict=True)]
+                return self.pick(picks[0].item, options)
+        return settle_nulls(call, self.terms) or self._respell_first_row(respell_call(call))
 
-    def _split(self, term: Expression, union: Item) -> list[Expression]:
+    def _respell_first_row(self, term: Expression) -> Expression:
+        """No row has a number or a rank below 1, so `n <= 1` and `n < 2` are `n = 1`."""
+        if not is_call(term, (exp.LT, exp.LTE)):
+            return term
+        number, bound = self.terms.leaf_of(term.operands[0], "over"), term.operands[1]
+        if number is None or bound != Constant("number", "2" if term.kind is exp.LT else "1"):
+            return term
+        if is_call(window := number.operands[0], exp.Window) and is_call(window.operand("this"), _NUMBERINGS):
+            return respell_call(make_call(exp.EQ, this=term.operands[0], expression=ONE))
+        return term
+
+    def split(self, term: Expression, union: Item) -> list[Expression]:
         """A term in each branch of a union, or nothing if it depends on more than that."""
         if (leaf := self.terms.leaf_of(term, "pick")) and leaf.item is union:
             return [*leaf.operands]

@@ -4,13 +4,14 @@ An item's rows are all combinations of the rows of its own items that meet its c
 moving a condition or reordering inner joins changes nothing. A term is an expression whose `Ref`s are `Leaf`s.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from dbt_covenant.engines.semantics import Semantics
 from dbt_covenant.sql.behaviour import is_strict, is_volatile
 from dbt_covenant.sql.builds import Build
+from dbt_covenant.sql.guarantees import Guarantees
 from dbt_covenant.sql.plan import Call, Expression, Ref, digest_of
 
 # `optional` is the far side of an outer join, and `window` holds the rows that window functions see.
@@ -56,6 +57,10 @@ class Item:
     # Of a window: the one that sees the same rows, and has taken its place.
     merged_into: "Item | None" = None
     is_dissolved: bool = False
+    # Whether an outer join gives NULL for its columns where it has no row.
+    pads: bool = False
+    # Of a table: what its tests make certain, if that is to be relied on.
+    guarantees: Guarantees | None = None
 
     def adopt(self, other: "Item") -> None:
         """Take over the items and the conditions of another."""
@@ -99,6 +104,10 @@ class Leaf(NamedTuple):
         return item
 
 
+# The functions of each item's rows that something uses.
+Calls = Mapping[Item, list[Leaf]]
+
+
 class Terms:
     """The leaves of all the terms of one form. Terms share their parts, so nothing may walk one as a tree."""
 
@@ -137,13 +146,18 @@ class Terms:
     def leaves_in(self, term: Expression) -> list[Leaf]:
         return [self.leaves[number] for number in sorted(self.numbers_in(term)) if number != VOLATILE]
 
-    def is_null_without(self, term: Expression, optional: Item) -> bool:
+    def is_null_without(self, term: Expression, optional: Item, counts_padding: bool = True) -> bool:
         """Whether a term is NULL wherever an optional item has no row."""
         if isinstance(term, Ref):
             leaf = self.leaves[term.slot]
-            return leaf.kind in ("column", "over", "padded") and optional in leaf.owner.chain()
-        is_passed_on = isinstance(term, Call) and term.size < 200 and is_strict(term, self.semantics)
-        return is_passed_on and isinstance(term, Call) and any(self.is_null_without(e, optional) for e in term.operands)
+            if leaf.kind != "padded":
+                return leaf.kind in ("column", "over") and optional in leaf.owner.chain()
+            if counts_padding and not leaf.item.is_dissolved and optional in leaf.item.chain():
+                return True
+            return self.is_null_without(leaf.operands[0], optional, counts_padding)
+        if not isinstance(term, Call) or term.size >= 200 or not is_strict(term, self.semantics):
+            return False
+        return any(self.is_null_without(each, optional, counts_padding) for each in term.operands)
 
 
 class Form(NamedTuple):

@@ -84,7 +84,9 @@ class Signer:
         item, is_exact = leaf.owner, self.detail == "exact"
         if leaf.kind == "pick":
             return self._sign_pick(leaf)
-        if leaf.kind == "padded" and (item.is_dissolved or not is_exact):
+        if leaf.kind == "padded" and (
+            not is_exact or item.is_dissolved or self.terms.is_null_without(leaf.operands[0], item)
+        ):
             return self.sign_term(leaf.operands[0], scope)
         parts = [self.sign_term(operand, item) for operand in leaf.operands]
         has_rows = self.detail != "formula" and (leaf.kind == "query" or (leaf.kind == "over" and not is_exact))
@@ -125,12 +127,7 @@ class Signer:
     def _find_classes(self, item: Item) -> _Classes:
         if item not in self._classes:
             classes: _Classes = {}
-            for inner in (
-                item.items
-                if item.kind != "union"
-                and not (item.kind == "opaque" and item.name != "total" and item.name != "limit")
-                else ()
-            ):
+            for inner in item.items if _pools_items(item) else ():
                 classes |= self._find_classes(inner) if inner.kind != "opaque" or inner.name == "limit" else {}
             for term, _ in item.conditions:
                 if pair := self._equate(term, item):
@@ -168,17 +165,22 @@ class _Labels:
         for purpose, term in users:
             for leaf in terms.leaves_in(term):
                 if item in leaf.owner.chain():
-                    side = (
-                        term.operands.index(ref)
-                        if isinstance(term, Call)
-                        and term.kind not in SYMMETRIC
-                        and (ref := terms.make(*leaf)) in term.operands
-                        else -1
-                    )
+                    side = _find_side(term, terms.make(*leaf))
                     uses.append((purpose, leaf.name, str(side), *(sign(each, None) for each in leaf.operands)))
                 elif leaf.kind == "pick" and leaf.item is item.parent:
                     uses.append((purpose, sign(leaf.operands[leaf.item.items.index(item)], None)))
         return sorted(uses)
+
+
+def _pools_items(item: Item) -> bool:
+    """Whether each row that it sees is made of one row from each of its items."""
+    return item.name in ("total", "limit") if item.kind == "opaque" else item.kind != "union"
+
+
+def _find_side(term: Expression, operand: Ref) -> int:
+    """Where a column stands in a call for which that matters."""
+    is_sided = isinstance(term, Call) and term.kind not in SYMMETRIC
+    return term.operands.index(operand) if isinstance(term, Call) and is_sided and operand in term.operands else -1
 
 
 def _flatten(call: Call) -> list[Expression]:

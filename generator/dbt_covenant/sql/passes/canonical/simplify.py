@@ -1,22 +1,23 @@
 """Takes out of a form what cannot change its result, and moves each condition as far down as it can go."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 
 from sqlglot import exp
 
-from dbt_covenant.sql.behaviour import is_volatile
 from dbt_covenant.sql.calls import conjuncts, is_call
-from dbt_covenant.sql.passes.canonical.form import VOLATILE, Condition, Form, Item, Leaf, Terms
+from dbt_covenant.sql.passes.canonical.duplicates import is_idle_distinct
+from dbt_covenant.sql.passes.canonical.existence import rewrite_as_exists
+from dbt_covenant.sql.passes.canonical.form import VOLATILE, Calls, Condition, Form, Item, Leaf, Terms
 from dbt_covenant.sql.passes.canonical.respell import TRUE
-from dbt_covenant.sql.plan import NULL, Call, Constant, Expression, Ref, digest_of
-
-# The functions of each item's rows that something uses.
-Calls = Mapping[Item, list[Leaf]]
-_ONE = Constant("number", "1")
+from dbt_covenant.sql.passes.canonical.stored import list_passing_values
+from dbt_covenant.sql.plan import NULL, Call, Expression, Ref, digest_of
 
 
-def simplify_form(form: Form, describe: Callable[[Expression], str]) -> list[Item]:
-    """Gives the root and the subqueries that are still used. `describe` names a term alike in any form."""
+def simplify_form(form: Form, describe: Callable[[Expression], str], finds_exists: bool = False) -> list[Item]:
+    """Gives the root and the subqueries that are still used. `describe` names a term alike in any form.
+
+    With `finds_exists`, a join that only asks whether there is a row becomes a subquery.
+    """
     for item in [item for root in _find_used(form)[2] for item in root.walk()]:
         if item.kind == "group":
             _drop_implied_keys(item, form.terms, describe)
@@ -25,20 +26,23 @@ def simplify_form(form: Form, describe: Callable[[Expression], str]) -> list[Ite
         items = [item for root in roots for item in root.walk()]
         if any([_remove_idle(item, needed, calls) for item in items]):  # noqa: C419
             continue
-        if any([_remove_idle_distinct(item, calls, form, items) for item in items]):  # noqa: C419
+        if _dissolve_idle_distincts(items, calls, form):
             continue
         before = [len(item.conditions) + len(item.items) for item in items]
         for item in items:
             conditions, item.conditions = item.conditions, []
             for condition in conditions:
                 add_condition(item, condition, form.terms, calls)
-        if before == [len(item.conditions) + len(item.items) for item in items]:
+        if before != [len(item.conditions) + len(item.items) for item in items]:
+            continue
+        if not (finds_exists and any(rewrite_as_exists(e, form.terms, lambda: _find_used(form)[0]) for e in items)):
             return roots
 
 
 def add_condition(rows: Item, condition: Condition, terms: Terms, windows: Calls | None) -> None:
     """Without `windows`, which tells the functions in use, no condition moves below a window."""
-    for term in conjuncts(condition.term):
+    for written in conjuncts(condition.term):
+        term = list_passing_values(written, terms)
         if is_call(term, exp.Is) and term.operands[1:] == (TRUE,):
             add_condition(rows, condition._replace(term=term.operands[0]), terms, windows)
         elif term != TRUE:
@@ -68,6 +72,8 @@ def _place_condition(rows: Item, condition: Condition, terms: Terms, windows: Ca
 
 def _needs_row(term: Expression, optional: Item, terms: Terms) -> bool:
     """Whether a condition is never true where an outer join has found no row, which makes that an inner one."""
+    if is_call(term, exp.And):
+        return any(_needs_row(each, optional, terms) for each in term.operands)
     if is_call(term, exp.Or):
         return all(_needs_row(each, optional, terms) for each in term.operands)
     if is_call(term, exp.Not) and is_call(test := term.operands[0], exp.Is) and test.operands[1:] == (NULL,):
@@ -134,9 +140,7 @@ def _remove_idle(item: Item, needed: Iterable[Item], calls: Calls) -> bool:
         parent.items.remove(item)
     elif not calls.get(item) and (item.kind == "window" or (item.kind == "group" and item.is_lookup)):
         _dissolve(item)
-    elif (
-        item.kind == parent.kind == "window" and len(parent.items) == 1 and not parent.conditions and calls.get(parent)
-    ):
+    elif item.kind == parent.kind == "window" and calls.get(parent) and _holds_only(parent, item):
         item.merged_into = parent
         _dissolve(item)
     else:
@@ -144,47 +148,18 @@ def _remove_idle(item: Item, needed: Iterable[Item], calls: Calls) -> bool:
     return True
 
 
-def _remove_idle_distinct(item: Item, calls: Calls, form: Form, items: list[Item]) -> bool:
-    """Dissolve a group that only removes duplicates which the item around it ignores. Tells whether it did."""
-    if (
-        item.kind != "group"
-        or calls.get(item)
-        or not item.parent
-        or not _ignores_duplicates(item.parent, calls, form.terms)
-    ):
-        return False
-    # An unknown function of its rows may be an aggregate.
-    waiting, seen = [*form.columns.values(), *(term for each in items for term in each.terms)], set[str]()
-    while waiting:
-        if VOLATILE in form.terms.numbers_in(term := waiting.pop()) and digest_of(term) not in seen:
-            seen.add(digest_of(term))
-            if isinstance(term, Ref):
-                waiting += form.terms.leaves[term.slot].operands
-            elif isinstance(term, Call):
-                if is_volatile(term) and any(item.parent in e.owner.chain() for e in form.terms.leaves_in(term)):
-                    return False
-                waiting += term.operands
-    _dissolve(item)
-    return True
+def _dissolve_idle_distincts(items: list[Item], calls: Calls, form: Form) -> bool:
+    """Tells whether there were any."""
+    found = False
+    for item in items:
+        if is_idle_distinct(item, calls, form, items):
+            _dissolve(item)
+            found = True
+    return found
 
 
-def _ignores_duplicates(item: Item, calls: Calls, terms: Terms) -> bool:
-    """Whether an item gives the same however often each of its rows comes."""
-    leaves = calls.get(item, [])
-    if any(VOLATILE in terms.numbers_in(term) for term in (*item.terms, *(leaf.operands[0] for leaf in leaves))):
-        return False
-    if item.kind == "group":
-        return not item.is_lookup and all(is_call(leaf.operands[0], (exp.Min, exp.Max)) for leaf in leaves)
-    if item.kind != "window" or item.parent is None or len(leaves) != 1:
-        return False
-    window, first = leaves[0].operands[0], {digest_of(terms.make(*leaves[0])), digest_of(_ONE)}
-    return (
-        is_call(window, exp.Window)
-        and is_call(window.operands_in("this")[0], exp.RowNumber)
-        and any(
-            is_call(term, exp.EQ) and {*map(digest_of, term.operands)} == first for term, _ in item.parent.conditions
-        )
-    )
+def _holds_only(parent: Item, item: Item) -> bool:
+    return parent.items == [item] and not parent.conditions
 
 
 def _dissolve(item: Item) -> None:
