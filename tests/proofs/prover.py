@@ -72,13 +72,18 @@ def is_proved(promise, table):
 
 def list_proved(table, names):
     """Every promise that is proved of one column or two, and of all. Each enum is as tight as the proof allows."""
-    promises = [Promise("required", (name,)) for name in names]
-    for key in dict.fromkeys((*combinations(names, 1), *combinations(names[:6], 2), tuple(names))):
-        promises += [Promise("unique", key), Promise("grain", key)]
+    proved = [each for name in names if is_proved(each := Promise("required", (name,)), table)]
+    for key in dict.fromkeys((*combinations(names, 1), *combinations(names[:5], 2), tuple(names))):
+        if is_proved(unique := Promise("unique", key), table):
+            proved.append(unique)
+            if is_proved(grain := Promise("grain", key), table):
+                proved.append(grain)
     for name in names:
         if name in table.columns and UNKNOWN not in (values := table.facts[table.columns[name]].results):
-            promises.append(Promise("enum", (name,), tuple(values)))
-    return [promise for promise in promises if is_proved(promise, table)]
+            enum = Promise("enum", (name,), tuple(values))
+            assert is_proved(enum, table)
+            proved.append(enum)
+    return proved
 
 
 def is_broken(promise, names, rows):

@@ -130,7 +130,9 @@ def make_databases(seed: int, sizes: list[tuple[int, ...]]) -> list[duckdb.DuckD
     random, connection, cursors = Random(seed), duckdb.connect(config={"threads": 1}), []
     for number, each in enumerate(sizes):
         cursors.append(cursor := connection.cursor())
-        cursor.execute(f"create schema db{number}; use db{number}")
+        cursor.execute(f"create schema db{number}; use db{number}; set error_on_division_by_zero = false")
+        # Planning costs more than running does on so few rows.
+        cursor.execute("pragma disable_optimizer")
         for table, rows in make_rows(random, each).items():
             cursor.execute(f"create table {table} ({', '.join(f'{c.name} {c.type}' for c in TABLES[table])})")
             if rows:
@@ -164,8 +166,10 @@ class Models(NamedTuple):
 
 def make_models(seed: int) -> Models:
     writer, queries = _Writer(Random(seed)), {}
-    for number in range(writer.random.choice((1, 1, 1, 2, 2, 3))):
-        query = queries[f"model{number}"] = writer.write_query(writer.random.choice((0, 1, 1, 2)) if not number else 0)
+    for number in range(writer.random.choice((1, 1, 1, 1, 2, 2, 3))):
+        query = queries[f"model{number}"] = writer.write_query(
+            writer.random.choice((0, 0, 1, 1, 2)) if not number else 0
+        )
         writer.latest = Query(f"model{number}", query.columns)
     return Models(queries)
 
@@ -193,17 +197,21 @@ class _Writer:
             form = self.random.choice(_FORMS[kind])
             while (start := form.find("{")) >= 0:
                 wanted = _TYPES.get(form[start + 1], kind)
-                inner = max(depth - 1, int(wanted == "boolean" and self.happens(0.8)))
-                form = (
-                    form[:start]
-                    + self.write_value(scope, wanted, self.random.randint(inner > 0, inner))
-                    + form[start + 3 :]
-                )
+                value = self.write_value(scope, wanted, self.random.randint(0, depth - 1))
+                form = form[:start] + value + form[start + 3 :]
             return form
         columns = [name for name, each in scope.items() if each == kind]
+        if kind == "boolean" and scope and self.happens(0.6):
+            return f"({self.write_test(scope)})"
         if columns and self.happens(0.8):
             return self.random.choice(columns)
         return f"cast(null as {kind})" if self.happens(0.05) else self.random.choice(_LITERALS[kind])
+
+    def write_test(self, scope):
+        column = self.random.choice([*scope])
+        literal = self.random.choice(_LITERALS[scope[column]])
+        tests = ("is null", "is not null", *(f"{operator} {literal}" for operator in ("=", "=", "<>", ">", "<=")))
+        return f"{column} {self.random.choice(tests)}"
 
     def write_condition(self, scope):
         if self.happens(0.12):
@@ -215,9 +223,7 @@ class _Writer:
             )
             return f"({self.random.choice(('', 'not '))}{self.random.choice(tests)})"
         if self.happens(0.4):
-            column = self.random.choice([*scope])
-            literal = self.random.choice(_LITERALS[scope[column]])
-            return f"{column} {self.random.choice(('is null', 'is not null', f'= {literal}', f'<> {literal}'))}"
+            return self.write_test(scope)
         return self.write_value(scope, "boolean", self.random.choice((1, 1, 2)))
 
     def write_equality(self, left, right):

@@ -14,20 +14,24 @@ _TOTAL = frozenset(
     getattr(exp, name)
     for name in """
     Add Sub Mul Neg Abs Sign Round Floor Ceil DPipe Upper Lower Initcap Trim Length Left Right Substring Replace Reverse
-    Pad Translate StartsWith EndsWith StrPosition MD5 MD5Digest SHA SHA2 Hex LowerHex FarmFingerprint
-    DateTrunc TimestampTrunc DatetimeTrunc Extract Year Quarter Month Week Day DayOfWeek DayOfMonth DayOfYear Hour Minute
-    DateAdd DateSub DatetimeAdd TimestampAdd TimestampSub DateDiff DatetimeDiff TimestampDiff LastDay AtTimeZone Interval
-    EQ NEQ GT GTE LT LTE Like ILike Not BitwiseAnd BitwiseOr
+    Pad Translate StartsWith EndsWith StrPosition MD5 MD5Digest SHA SHA2 Hex LowerHex FarmFingerprint DateTrunc
+    TimestampTrunc DatetimeTrunc Extract Year Quarter Month Week Day DayOfWeek DayOfMonth DayOfYear Hour Minute DateAdd
+    DateSub DatetimeAdd TimestampAdd TimestampSub DateDiff DatetimeDiff TimestampDiff LastDay AtTimeZone Interval
+    TimeToStr TimeToUnix Dayname Monthname DayOfWeekIso Second Contains EQ NEQ GT GTE LT LTE Like ILike Not BitwiseAnd
+    BitwiseOr
     """.split()
 )
+_TOTAL_NAMES = ("date_part", "datepart", "btrim")
 # Each gives NULL for NULL, and may give it for other arguments too.
 _STRICT = frozenset(
     getattr(exp, name)
     for name in """
     TryCast Div IntDiv Mod SafeDivide Pow Sqrt Ln Log Exp RegexpLike RegexpILike RegexpFullMatch RegexpReplace
-    RegexpExtract SplitPart StrToDate StrToTime TimeToStr TsOrDsToDate Date
+    RegexpExtract SplitPart StrToDate StrToTime TsOrDsToDate Date
     """.split()
 )
+DIVISIONS = (exp.Div, exp.IntDiv, exp.Mod)
+_CONVERSIONS = (exp.Cast, exp.Date, exp.TsOrDsToDate)
 # Each is never NULL.
 NEVER_NULL = (
     *(exp.CurrentDate, exp.CurrentTime, exp.CurrentTimestamp, exp.CurrentDatetime, exp.Uuid, exp.Rand),
@@ -45,11 +49,11 @@ _MULTIPLYING_NAME = re.compile(
 
 
 def is_total(call: Call, semantics: Semantics) -> bool:
-    if call.kind is exp.Cast:
-        return not semantics.failed_cast_is_null
-    if call.kind in (exp.Div, exp.IntDiv, exp.Mod):
+    if call.kind in _CONVERSIONS:
+        return not semantics.failed_cast_is_null and not call.option("safe")
+    if call.kind in DIVISIONS:
         return not semantics.division_by_zero_is_null
-    return call.kind in _TOTAL or _is_strict_in_engine(call, semantics)
+    return call.kind in _TOTAL or function_name(call) in _TOTAL_NAMES or _is_strict_in_engine(call, semantics)
 
 
 def is_strict(call: Call, semantics: Semantics) -> bool:
@@ -58,7 +62,8 @@ def is_strict(call: Call, semantics: Semantics) -> bool:
     if kind in (exp.RegexpReplace, exp.RegexpExtract, exp.Replace, exp.Round, exp.Trim, exp.Pad, exp.Substring):
         # Some engines ignore a NULL among the later arguments of these.
         return not any(map(_may_be_null, call.operands[1:]))
-    return kind in _TOTAL or kind in _STRICT or kind is exp.Cast or _is_strict_in_engine(call, semantics)
+    is_listed = kind in _TOTAL or kind in _STRICT or kind is exp.Cast or function_name(call) in _TOTAL_NAMES
+    return is_listed or _is_strict_in_engine(call, semantics)
 
 
 def skips_nulls(call: Call, semantics: Semantics) -> bool:

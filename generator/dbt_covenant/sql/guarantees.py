@@ -56,7 +56,9 @@ class ColumnFacts(NamedTuple):
     source: tuple[str, str] | None = None
     # A column of another table that has each of its values, and the test that says so.
     parent: tuple[TableKey, str, str] | None = None
+    # Whether it counts from 1, as a row number or a rank does.
     is_row_number: bool = False
+    is_nonzero: bool = False
 
 
 class Dependency(NamedTuple):

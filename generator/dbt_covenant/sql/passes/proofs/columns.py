@@ -2,19 +2,23 @@
 
 from sqlglot import exp
 
-from dbt_covenant.sql.behaviour import is_repeatable
+from dbt_covenant.sql import plan
+from dbt_covenant.sql.behaviour import find_multiplying_calls, is_repeatable
 from dbt_covenant.sql.calls import CONDITIONALS, is_call
 from dbt_covenant.sql.guarantees import NO_ASSUMPTIONS, NO_ATTRIBUTES, ColumnFacts, Doubt, merge_assumptions
 from dbt_covenant.sql.outcomes import ONLY_NULL, UNKNOWN, Results, Scalar
 from dbt_covenant.sql.passes.proofs.context import Context
+from dbt_covenant.sql.passes.proofs.divisors import assume_nonzero
 from dbt_covenant.sql.passes.proofs.inverses import find_recoverable
 from dbt_covenant.sql.passes.proofs.results import ANYTHING_OR_NULL
 from dbt_covenant.sql.passes.proofs.rows import Rows
 from dbt_covenant.sql.plan import NULL, Call, Choice, Constant, Expression, Ref, Subquery, Unlisted, slots_read
 from dbt_covenant.sql.scalars import scalar_of
-from dbt_covenant.sql.traversal import substitute, walk_expression
+from dbt_covenant.sql.traversal import expressions_of, substitute, walk_expression, walk_operators
 
 _MAX_DOUBTS = 8
+# Aggregates whose result does not depend on the order of the rows.
+_STEADY = (exp.Min, exp.Max, exp.Count)
 
 
 def resolve_columns(expression: Expression, rows: Rows, context: Context) -> Expression:
@@ -22,6 +26,7 @@ def resolve_columns(expression: Expression, rows: Rows, context: Context) -> Exp
 
     def resolve(part: Expression) -> Expression | None:
         if isinstance(part, Ref):
+            context.note_type(part)
             return Ref(context.attributes[part.slot], part.at)
         if isinstance(part, Unlisted):
             return Ref(_discover_column(part, rows, context), part.at)
@@ -41,7 +46,7 @@ def find_attribute(expression: Expression, rows: Rows, context: Context) -> int:
     if (attribute := rows.computed.get(resolved)) is not None:
         return attribute
     attribute = add_attribute(describe_expression(resolved, expression, rows, context), rows, context)
-    if is_repeatable(resolved):
+    if is_repeatable(resolved) and not find_multiplying_calls(resolved):
         rows.computed[resolved] = attribute
         rows.add_dependency(slots_read(resolved), [attribute])
         if recoverable := find_recoverable(expression, rows, context, find_attribute):
@@ -67,8 +72,10 @@ def describe_expression(resolved: Expression, written: Expression, rows: Rows, c
     inputs = {attribute: rows.facts_of(attribute) for attribute in slots_read(resolved)}
     columns = {attribute: rows.results_of(attribute) for attribute in inputs}
 
+    judged = assume_nonzero(resolved, {attribute for attribute, facts in inputs.items() if facts.is_nonzero})
+
     def find_with(changed: dict[int, Results]) -> Results:
-        return context.finder.find(resolved, columns | changed)
+        return context.finder.find(judged, columns | changed)
 
     results = find_with({})
     blind = find_with(dict.fromkeys(inputs, ANYTHING_OR_NULL)) if inputs else results
@@ -83,9 +90,10 @@ def describe_expression(resolved: Expression, written: Expression, rows: Rows, c
     markers = NO_ATTRIBUTES.union(*(facts.padded_by for facts in inputs.values()))
     padded = {marker: {a: ONLY_NULL for a, facts in inputs.items() if marker in facts.padded_by} for marker in markers}
     needs_values = bool(on_values) and None in find_with(filled)
+    not_null_assumes = on_nulls | on_values if needs_values else on_nulls
     return ColumnFacts(
         nulls=limit_doubts(nulls),
-        not_null_assumes=NO_ASSUMPTIONS if None not in blind else on_nulls | on_values if needs_values else on_nulls,
+        not_null_assumes=not_null_assumes if None in blind else NO_ASSUMPTIONS,
         padded_by=frozenset(marker for marker, changed in padded.items() if find_with(changed) <= ONLY_NULL),
         results=results - ONLY_NULL,
         results_assume=NO_ASSUMPTIONS if blind - ONLY_NULL == results - ONLY_NULL else on_values | on_nulls,
@@ -175,4 +183,20 @@ def _add_subquery(subquery: Subquery, rows: Rows, context: Context) -> int:
         own = found.facts_of(context.attributes[heading.columns[0].slot]) if is_single else describe_unknown(doubt)
         nulls = tuple(each._replace(marker=None) for each in own.nulls)
         facts = own._replace(nulls=nulls if found.has_row else (doubt, *nulls), padded_by=NO_ATTRIBUTES)
-    return add_attribute(facts, rows, context)
+    attribute = add_attribute(facts, rows, context)
+    if _is_repeatable_query(subquery.query):
+        rows.add_dependency([context.attributes[slot] for slot in subquery.correlated], [attribute])
+    return attribute
+
+
+def _is_repeatable_query(query: plan.QueryBlock) -> bool:
+    """Whether it gives the same each time that it is run for the same outer values."""
+    for node in walk_operators(query):
+        if isinstance(node, plan.Limit | plan.Window | plan.Distinct | plan.Opaque):
+            return False
+        if isinstance(node, plan.Aggregate) and not all(is_call(call, _STEADY) for _, call in node.definitions):
+            return False
+        if not all(map(is_repeatable, expressions_of(node))):
+            return False
+    # Some engines take any one row of a subquery that has several.
+    return any(isinstance(node, plan.Aggregate) and not node.keys for node in walk_operators(query))

@@ -10,7 +10,7 @@ from dbt_covenant.sql.guarantees import Doubt, DoubtKind
 from dbt_covenant.sql.passes.proofs.results import ResultFinder
 from dbt_covenant.sql.passes.proofs.rows import Rows
 from dbt_covenant.sql.passes.types import Types
-from dbt_covenant.sql.plan import Expression, Operator
+from dbt_covenant.sql.plan import Expression, Operator, Ref
 
 _SHOWN_LENGTH = 60
 
@@ -58,6 +58,14 @@ class Context:
         """The first of some new attributes."""
         self.next_attribute += count
         return self.next_attribute - count
+
+    def note_type(self, column: Ref) -> None:
+        """Types are known by slot, and the finder of results sees only attributes."""
+        found = self.types.of(column)
+        if found and found.is_integer:
+            self.finder.integers.add(self.attributes[column.slot])
+        elif found and found.family == "text":
+            self.finder.texts.add(self.attributes[column.slot])
 
     def make_doubt(self, kind: DoubtKind, text: str, at: int, subject: str = "", remedy: str = "") -> Doubt:
         """`{place}` in the text stands for the file and the line."""

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from dbt_covenant.sql import plan
 from dbt_covenant.sql.calls import WRAPPERS, is_call
-from dbt_covenant.sql.guarantees import NO_ATTRIBUTES, ColumnFacts
+from dbt_covenant.sql.guarantees import ColumnFacts
 from dbt_covenant.sql.outcomes import ANYTHING
 from dbt_covenant.sql.passes.proofs.columns import add_attribute, describe_unknown, find_attribute
 from dbt_covenant.sql.passes.proofs.context import Context, Grouping
@@ -17,12 +17,16 @@ from dbt_covenant.sql.plan import NULL, Call, Constant, Expression, Ref, Unliste
 _COUNTS = (exp.Count, exp.RowNumber, exp.Rank, exp.DenseRank, exp.Ntile, exp.PercentRank, exp.CumeDist, exp.Grouping)
 # Each has a value if some row has one, and these give that of one of the rows.
 _PICKS = (exp.Min, exp.Max, exp.AnyValue, exp.First, exp.Last, exp.FirstValue, exp.LastValue)
-_TOTALS = (exp.Sum, exp.Avg, exp.LogicalAnd, exp.LogicalOr, exp.CountIf)
+# Each gives its first argument, from the row in which the second is highest or lowest.
+_PICKS_BY = (exp.ArgMax, exp.ArgMin)
+_TOTALS = (exp.Sum, exp.Avg, exp.LogicalAnd, exp.LogicalOr, exp.CountIf, exp.Median, exp.GroupConcat, exp.ArrayAgg)
+_RANKS = (exp.RowNumber, exp.Rank, exp.DenseRank)
 
 
 def visit_aggregate(node: plan.Aggregate, rows: Rows, context: Context) -> Rows:
     keys = [find_attribute(key, rows, context) for key in node.keys]
-    is_filled = bool(keys) and not node.sets
+    # GROUP BY ALL leaves constants out. If no key is left, it gives a row even for an empty table.
+    is_filled = not node.sets and not all(_is_constant(key, context) for key in node.keys)
     made = [(slot, _describe_call(call, rows, is_filled, context)) for slot, call in node.definitions]
     if node.sets:
         rows = _group_by_sets(node, keys, rows, context)
@@ -33,6 +37,14 @@ def visit_aggregate(node: plan.Aggregate, rows: Rows, context: Context) -> Rows:
     for slot, facts in made:
         context.attributes[slot] = add_attribute(facts, rows, context)
     return rows
+
+
+def _is_constant(expression: Expression, context: Context) -> bool:
+    """Whether it is computed in this query from no column."""
+    if isinstance(expression, Ref):
+        maker = context.types.makers[expression.slot]
+        return isinstance(maker, Expression) and not isinstance(maker, Ref) and _is_constant(maker, context)
+    return next(plan.slots_read(expression), None) is None
 
 
 def keep_one_row_each(rows: Rows, keys: list[int], clause: str, at: int, number: int, context: Context) -> None:
@@ -56,14 +68,42 @@ def visit_window(node: plan.Window, rows: Rows, context: Context) -> Rows:
         facts = _describe_call(call, rows, is_window and _holds_current_row(spec), context)
         attribute = context.attributes[slot] = add_attribute(facts, rows, context)
         if is_window and isinstance(call, Call):
-            partition = [find_attribute(key, rows, context) for key in call.operands_in("partition_by")]
-            function = call.operand("this")
-            if is_call(function, exp.RowNumber):
-                rows.facts[attribute] = facts._replace(is_row_number=True)
-                rows.add_dependency([*partition, attribute], rows.identity, assumes=rows.identity_assumes)
-            elif is_call(function, (exp.Min, exp.Max, exp.Count)) and not spec and "order" not in call.roles:
-                rows.add_dependency(partition, [attribute])
+            _add_window_dependencies(call, attribute, rows, context)
     return rows
+
+
+def _add_window_dependencies(window: Call, attribute: int, rows: Rows, context: Context) -> None:
+    partition = [find_attribute(key, rows, context) for key in window.operands_in("partition_by")]
+    function = window.operand("this")
+    if not isinstance(function, Call):
+        return
+    if function.kind in _RANKS:
+        rows.facts[attribute] = rows.facts[attribute]._replace(is_row_number=True)
+    if function.kind is exp.RowNumber:
+        rows.add_dependency([*partition, attribute], rows.identity, assumes=rows.identity_assumes)
+    elif function.kind in _RANKS:
+        # Rows have the same rank exactly if they tie.
+        order = [find_attribute(key, rows, context) for key in _list_order_keys(window)]
+        rows.add_dependency([*partition, attribute], order)
+        rows.add_dependency([*partition, *order], [attribute])
+    elif _is_same_in_partition(function, window):
+        rows.add_dependency(partition, [attribute])
+
+
+def _list_order_keys(window: Call) -> list[Expression]:
+    order = window.operand("order")
+    keys = order.operands_in("expressions") if isinstance(order, Call) else []
+    return [key.operand("this") or key if is_call(key, exp.Ordered) else key for key in keys]
+
+
+def _is_same_in_partition(function: Call, window: Call) -> bool:
+    frame = window.operand("spec")
+    if isinstance(frame, Call):
+        ends = [str(frame.option(end)).lower() for end in ("start", "end")]
+        sees_all = ends == ["unbounded", "unbounded"] and "exclude" not in frame.roles
+    else:
+        sees_all = "order" not in window.roles or function.kind is exp.FirstValue
+    return sees_all and function.kind in (exp.Min, exp.Max, exp.Count, exp.Sum, exp.Avg, exp.FirstValue, exp.LastValue)
 
 
 def _holds_current_row(frame: Expression | None) -> bool:
@@ -78,13 +118,16 @@ def _describe_call(call: Expression, rows: Rows, has_rows: bool, context: Contex
     core = call
     while is_call(core, WRAPPERS) and (inner := core.operand("this")):
         has_rows, core = has_rows and core.kind is not exp.Filter, inner
-    if is_call(core, _COUNTS) and all(
-        isinstance(each, Constant) for each in core.operands_in("this") if core.kind is exp.Ntile
-    ):
-        return ColumnFacts()
+    if is_call(core, _COUNTS) and (core.kind is not exp.Ntile or all(map(_is_literal, core.operands))):
+        return ColumnFacts(is_nonzero=core.kind in _RANKS or (has_rows and _counts_rows(core)))
     shown = context.show(call)
-    if not is_call(core, (*_PICKS, *_TOTALS, exp.Lag, exp.Lead)) or (subject := core.operand("this")) is None:
+    if (
+        not is_call(core, (*_PICKS, *_PICKS_BY, *_TOTALS, exp.Lag, exp.Lead))
+        or (subject := core.operand("this")) is None
+    ):
         return describe_unknown(context.make_doubt("unknown", f"{shown} at {{place}} may give NULL", call.at))
+    if is_call(subject, exp.Order):
+        subject = subject.operand("this") or subject
     if is_call(subject, exp.Distinct) and len(subject.operands) == 1:
         subject = subject.operands[0]
     given = rows.facts_of(find_attribute(subject, rows, context))
@@ -92,15 +135,35 @@ def _describe_call(call: Expression, rows: Rows, has_rows: bool, context: Contex
     if core.kind in (exp.Lag, exp.Lead):
         default = core.operand("default") or NULL
         other = rows.facts_of(find_attribute(default, rows, context))
-        is_fixed = isinstance(core.operand("offset") or Constant("number"), Constant) and default != NULL
-        given, has_rows = merge_columns([given, other]) if is_fixed else given, is_fixed
+        is_fixed = _is_literal(core.operand("offset") or Constant("number"))
+        given = merge_columns([given, other]) if default != NULL else given
+        has_rows = is_fixed and default != NULL
+    elif core.kind in _PICKS_BY and len(core.operands) == 2:
+        # A row counts only if its second argument is not NULL.
+        by = rows.facts_of(find_attribute(core.operands[1], rows, context))
+        assumes = given.not_null_assumes | by.not_null_assumes
+        given = given._replace(nulls=(*given.nulls, *by.nulls), not_null_assumes=assumes)
     elif core.kind not in _PICKS or len(core.operands) > 1:
         given = given._replace(results=ANYTHING, origins={}, parent=None)
+        has_rows = has_rows and all(map(_is_literal, core.operands_in("separator")))
     # The value is another row's, so an outer join that matched in this row says nothing of it.
     nulls = tuple(doubt._replace(marker=None) for doubt in given.nulls)
-    return given._replace(
-        nulls=nulls if has_rows else (no_row, *nulls), padded_by=NO_ATTRIBUTES, source=None, is_row_number=False
+    return ColumnFacts(
+        nulls=nulls if has_rows else (no_row, *nulls),
+        not_null_assumes=given.not_null_assumes,
+        results=given.results,
+        results_assume=given.results_assume,
+        origins=given.origins,
+        parent=given.parent,
     )
+
+
+def _counts_rows(call: Call) -> bool:
+    return call.kind is exp.Count and all(is_call(each, exp.Star) or _is_literal(each) for each in call.operands)
+
+
+def _is_literal(expression: Expression) -> bool:
+    return isinstance(expression, Constant) and expression != NULL
 
 
 def _group_by_sets(node: plan.Aggregate, keys: Sequence[int], below: Rows, context: Context) -> Rows:

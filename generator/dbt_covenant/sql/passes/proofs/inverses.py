@@ -67,9 +67,9 @@ def _keeps_values(cast: Call, given: ColumnType | None, context: Context) -> boo
         return True
     is_integer, sizes = bool(given and given.is_integer), type_parameters(to)
     if wanted.family == "text" and to.option("this") in (exp.DType.TEXT, exp.DType.VARCHAR, exp.DType.NVARCHAR):
-        return (is_integer and (sizes or [99])[0] >= _LONGEST_INTEGER) or not (
-            sizes or context.semantics.cuts_unsized_text
-        )
+        if sizes:
+            return is_integer and sizes[0] >= _LONGEST_INTEGER
+        return is_integer or not context.semantics.cuts_unsized_text
     # A number that does not fit raises an error, except where it wraps around or becomes NULL.
     fits = not context.semantics.failed_cast_is_null or wanted.name == "bigint"
     return is_integer and fits and (wanted.is_integer or to.option("this") == exp.DType.DECIMAL)
@@ -90,28 +90,35 @@ def _recover_parts(
     types = [context.types.of(part) for part, _ in columns]
     separators = [part.text for part, _ in parts if isinstance(part, Constant)]
     # Text could hold the separator, so that two rows give one text. Only a hash is taken on trust.
-    is_plain = all(each and each.is_integer for each in types[:-1]) and not any(
-        c.isdigit() for c in "".join(separators)
-    )
+    has_digits = any(character.isdigit() for character in "".join(separators))
+    is_plain = not has_digits and all(each and each.is_integer for each in types[:-1])
     if not columns or not (is_hash or len(columns) == 1 or is_plain):
         return None
     attributes, assumptions, needs_value = [], [], False
     for part, keeps_null in columns:
-        filler = part.operands[1] if is_call(part, exp.Coalesce) and len(part.operands) == 2 else None
-        is_filled = is_hash and isinstance(part, Call) and isinstance(filler, Constant) and filler.kind == "string"
-        inner = _strip_casts(part.operands[0], context) if is_filled and isinstance(part, Call) else part
+        inner, filler = _split_filler(part, context) if is_hash else (part, None)
         facts = rows.facts_of(attribute := find(inner, rows, context))
         if not facts.nulls:
             assumptions.append(facts.not_null_assumes)
-        elif not (is_filled and isinstance(filler, Constant) and filler.text):
-            if is_filled or not keeps_null:
-                return None
+        elif filler is None and keeps_null:
             needs_value = True
+        elif not filler:
+            # NULL would give the same text as an empty value does.
+            return None
         attributes.append(attribute)
     if is_hash:
         names = ", ".join(dict.fromkeys(_name_column(part, context) for part, _ in columns))
         assumptions.append(frozenset({f"the hash of {names} in {context.file} never collides"}))
     return Recoverable(attributes, merge_assumptions(assumptions), needs_value and len(columns) > 1)
+
+
+def _split_filler(part: Expression, context: Context) -> tuple[Expression, str | None]:
+    """Of `coalesce(a, 'none')`, the column and the text that stands for its NULL."""
+    if isinstance(part, Call) and part.kind is exp.Coalesce and len(part.operands) == 2:
+        column, filler = part.operands
+        if isinstance(filler, Constant) and filler.kind == "string":
+            return _strip_casts(column, context), filler.text
+    return part, None
 
 
 def _split_text(text: Expression, context: Context, is_strict_so_far: bool) -> Iterator[tuple[Expression, bool]]:
@@ -133,15 +140,18 @@ def _split_text(text: Expression, context: Context, is_strict_so_far: bool) -> I
 
 
 def _strip_casts(text: Expression, context: Context) -> Expression:
-    while is_call(text, exp.Cast) and (inner := text.operand("this")) and (found := context.types.of(text)):
-        if (
-            found.family != "text" or type_parameters(text.operands[-1])
-            if isinstance(text.operands[-1], Call)
-            else True
-        ):
-            break
+    while is_call(text, exp.Cast) and (inner := text.operand("this")) and _spells_in_full(text, context):
         text = inner
     return text
+
+
+def _spells_in_full(cast: Call, context: Context) -> bool:
+    """Whether a cast is to text, and leaves nothing of the value out."""
+    wanted, to = context.types.of(cast), cast.operand("to")
+    if wanted is None or wanted.family != "text" or not isinstance(to, Call) or "format" in cast.roles:
+        return False
+    # CHAR without a length holds one character.
+    return not type_parameters(to) and to.option("this") not in (exp.DType.CHAR, exp.DType.NCHAR)
 
 
 def _name_column(part: Expression, context: Context) -> str:

@@ -12,6 +12,7 @@ from dbt_covenant.sql.passes.proofs.columns import add_attribute, limit_doubts, 
 from dbt_covenant.sql.passes.proofs.context import Context, JoinFacts
 from dbt_covenant.sql.passes.proofs.filters import apply_condition
 from dbt_covenant.sql.passes.proofs.rows import Closure, Rows, covers
+from dbt_covenant.sql.passes.proofs.stacks import merge_columns
 from dbt_covenant.sql.plan import Constant, Ref, Unlisted
 from dbt_covenant.sql.traversal import walk_expression
 
@@ -22,21 +23,20 @@ def visit_join(join: plan.Join, context: Context) -> Rows:
     left = context.visit(join.left)
     first_right = context.next_attribute
     right = context.visit(join.right)
-    for name in (part for each in join.conditions for part in walk_expression(each) if isinstance(part, Unlisted)):
-        # A column that is first named here belongs to its own side, whichever rows the join keeps.
-        resolve_columns(
-            name, right if name.owners and context.attributes[name.owners[0]] >= first_right else left, context
-        )
+    _discover_columns(join, left, right, first_right, context)
     if join.is_lateral:
         _confine_to_row(right, left, first_right)
-    if join.kind in ("semi", "anti"):
+    if join.kind == "anti":
         left.lose_rows()
         return left
 
     inner = _pair_rows(left, right)
-    pairs = [
-        pair for each in (() if join.method else join.conditions) for pair in apply_condition(each, inner, context)
-    ]
+    conditions = () if join.method else join.conditions
+    pairs = [pair for each in conditions for pair in apply_condition(each, inner, context)]
+    if join.kind == "semi":
+        left.lose_rows()
+        left.facts = {attribute: inner.facts_of(attribute) for attribute in left.facts}
+        return left
     pairs = [(a, b) if a < first_right else (b, a) for a, b in pairs]
     from_left, from_right = inner.find_closure(left.identity), inner.find_closure(right.identity)
     # ASOF takes the one nearest row, and POSITIONAL the one in the same place.
@@ -61,6 +61,16 @@ def visit_join(join: plan.Join, context: Context) -> Rows:
     elif fan_out:
         rows.identity |= dict.fromkeys(right.identity, fan_out)
     return rows
+
+
+def _discover_columns(join: plan.Join, left: Rows, right: Rows, first_right: int, context: Context) -> None:
+    """A column that a condition is the first to name belongs to its own side, whichever rows the join keeps."""
+    parts = (part for each in join.conditions for part in walk_expression(each))
+    for name in (part for part in parts if isinstance(part, Unlisted)):
+        # A name that either side may have is left to the joined rows, so that neither is taken to determine it.
+        on_right = {context.attributes[owner] >= first_right for owner in name.owners}
+        if len(on_right) == 1:
+            resolve_columns(name, right if True in on_right else left, context)
 
 
 def _pair_rows(left: Rows, right: Rows) -> Rows:
@@ -143,7 +153,8 @@ def _add_padded(join: plan.Join, attributes: Iterable[int], matched: Rows, rows:
     filled = set()
     for attribute in side:
         facts = matched.facts_of(attribute)
-        filled |= set() if facts.nulls else {attribute}
+        if not facts.nulls:
+            filled.add(attribute)
         rows.facts[attribute] = facts._replace(
             nulls=limit_doubts((doubt, *facts.nulls)), padded_by=facts.padded_by | {marker}
         )
@@ -160,14 +171,15 @@ def _join_fully(join: plan.Join, left: Rows, right: Rows, pairs: _Pairs, context
     doubt = context.make_doubt("rows", "the full join at {place} keeps the unmatched rows of both sides", join.at)
     for side in (left, right):
         marker = _add_padded(join, side.facts, side, rows, context)
-        rows.identity |= {} if side.identity else {marker: doubt}
+        if not side.identity:
+            rows.identity[marker] = doubt
     merged = []
     for one, other in pairs:
         sides = left.facts_of(one), right.facts_of(other)
         if not any(facts.nulls for facts in sides):
             # Each row has at least one of its sides.
-            assumes = sides[0].not_null_assumes | sides[1].not_null_assumes
-            merged.append(add_attribute(ColumnFacts(not_null_assumes=assumes), rows, context))
+            merged.append(add_attribute(merge_columns(sides), rows, context))
+            rows.add_dependency([one, other], merged[-1:])
             for first, second in ((one, other), (other, one)):
                 rows.computed[make_call(exp.Coalesce, this=Ref(first), expressions=[Ref(second)])] = merged[-1]
     keys = left.prove_key(one for one, _ in pairs), right.prove_key(other for _, other in pairs)

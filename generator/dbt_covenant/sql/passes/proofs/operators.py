@@ -3,9 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from sqlglot import exp
+
 from dbt_covenant.markers import TableKey
 from dbt_covenant.sql import plan
 from dbt_covenant.sql.behaviour import find_multiplying_calls
+from dbt_covenant.sql.calls import is_call
 from dbt_covenant.sql.facts import Locate
 from dbt_covenant.sql.guarantees import ColumnFacts, Doubt, Guarantees
 from dbt_covenant.sql.makers import Makers
@@ -15,10 +18,11 @@ from dbt_covenant.sql.passes.proofs.filters import apply_condition
 from dbt_covenant.sql.passes.proofs.groups import keep_one_row_each, visit_aggregate, visit_window
 from dbt_covenant.sql.passes.proofs.joins import visit_join
 from dbt_covenant.sql.passes.proofs.rows import Rows
+from dbt_covenant.sql.passes.proofs.splits import ScannedColumn, find_splits
 from dbt_covenant.sql.passes.proofs.stacks import Branch, add_shared_keys, merge_columns
 from dbt_covenant.sql.passes.proofs.summaries import open_guarantees, summarise_rows
 from dbt_covenant.sql.passes.types import Types
-from dbt_covenant.sql.plan import Call, Constant, Operator
+from dbt_covenant.sql.plan import Constant, Operator
 
 FindGuarantees = Callable[[TableKey], Guarantees]
 # Operations that only leave rows out.
@@ -52,6 +56,7 @@ class ProofPass:
         # The columns of a step are listed by name, and also by position as `#0`, `#1` and so on.
         self.steps: dict[int, Guarantees] = {}
         self.headings: dict[int, plan.Heading] = {}
+        self.scanned: dict[int, ScannedColumn] = {}
 
     def visit_step(self, step: plan.Step) -> None:
         context, heading = self.context, step.query.heading
@@ -119,7 +124,12 @@ class ProofPass:
             else:
                 facts = ColumnFacts() if name is None else describe_untested(table.unlisted, name)
                 context.attributes[slot] = add_attribute(facts, rows, context)
-                context.names |= {} if name is None else {context.attributes[slot]: name}
+                if name is not None:
+                    context.names[context.attributes[slot]] = name
+            if (found := context.types.of_slot(slot)) and found.family == "boolean":
+                rows.limit_values(context.attributes[slot], ColumnFacts(results=frozenset({True, False})))
+        for name, number in table.columns.items():
+            self.scanned[first + number] = ScannedColumn(table, first, name)
         named = {name: first + number for name, number in table.columns.items() if not name.startswith("#")}
         context.names |= {attribute: name for name, attribute in named.items()}
         for owner in (context.attributes[slot] for slot in slots[listed:]):
@@ -208,6 +218,8 @@ class ProofPass:
             rows.lose_rows()
             context.attributes.update(zip(slots, branches[0].columns, strict=True))
             unknown = [each.slot for each in node.branches[0].heading.unknown]
+            if node.kind == "intersect" and node.alignment == "position":
+                self._narrow_to_shared_rows(node, branches)
         elif node.alignment == "guess":
             text = "the union at {place} pairs columns by position, and their order is not known"
             return self._make_unknown_rows([*slots, *unknown], context.make_doubt("unknown", text, node.at))
@@ -221,6 +233,17 @@ class ProofPass:
             keep_one_row_each(rows, keys, node.kind.upper(), node.at, -1, context)
         return rows
 
+    def _narrow_to_shared_rows(self, node: plan.SetOperation, branches: Sequence[Branch]) -> None:
+        """Each row of an intersection is one of every branch, so the first gains what is known of the others."""
+        first, types = branches[0], self.context.types
+        for index, other in enumerate(branches[1:], start=1):
+            for (_, inputs), own, attribute in zip(node.columns, first.columns, other.columns, strict=True):
+                facts = other.rows.facts_of(attribute)
+                if not facts.nulls:
+                    first.rows.remove_nulls(own, facts.not_null_assumes)
+                if (found := types.of(inputs[0])) and found == types.of(inputs[index]):
+                    first.rows.limit_values(own, facts)
+
     def _stack(self, branches: Sequence[Branch], slots: Sequence[int], doubt: Doubt) -> Rows:
         context = self.context
         rows = Rows.from_identity(context.new_attribute(), doubt)
@@ -228,11 +251,23 @@ class ProofPass:
         for position, slot in enumerate(slots):
             parts = [branch.rows.facts_of(branch.columns[position]) for branch in branches]
             context.attributes[slot] = add_attribute(merge_columns(parts), rows, context)
-        add_shared_keys(rows, [context.attributes[slot] for slot in slots], branches, are_stacked=True)
+        columns = [context.attributes[slot] for slot in slots]
+        for split in find_splits(branches, self.scanned):
+            # It is taken as one more column, which tells the branches apart whether or not it is selected.
+            columns.append(add_attribute(ColumnFacts(), rows, context))
+            key, others = ([columns[position] for position in each] for each in (split.key, split.shared))
+            rows.add_dependency(key, [*others, columns[-1]], assumes=split.assumes)
+            pairs = zip(branches, split.attributes, strict=True)
+            branches = [Branch(branch.rows, [*branch.columns, attribute]) for branch, attribute in pairs]
+        add_shared_keys(rows, columns, branches, are_stacked=True)
         return rows
 
 
 def _is_one_row(limit: plan.Limit) -> bool:
     clause = limit.clauses[0]
-    is_plain = isinstance(clause, Call) and clause.kind.key in ("limit", "fetch") and len(clause.operands) == 1
-    return is_plain and isinstance(clause, Call) and clause.operands[0] == Constant("number", "1")
+    if not is_call(clause, (exp.Limit, exp.Fetch)):
+        return False
+    options = [each for each in clause.operands if is_call(each, exp.LimitOptions)]
+    counts = [each for each in clause.operands if each not in options]
+    is_exact = not any(each.option("percent") or each.option("with_ties") for each in options)
+    return is_exact and counts == [Constant("number", "1")]

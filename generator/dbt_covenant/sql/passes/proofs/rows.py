@@ -13,7 +13,7 @@ from dbt_covenant.sql.guarantees import (
     Doubt,
     merge_assumptions,
 )
-from dbt_covenant.sql.outcomes import ONLY_NULL, Results
+from dbt_covenant.sql.outcomes import ONLY_NULL, UNKNOWN, Results
 from dbt_covenant.sql.plan import Expression
 
 # The attributes that some others determine, each with what that assumes.
@@ -75,6 +75,14 @@ class Rows:
         if (facts := self.facts_of(attribute)).nulls:
             self.matched |= facts.padded_by
             self.facts[attribute] = facts._replace(nulls=(), not_null_assumes=assumes)
+
+    def limit_values(self, attribute: int, other: ColumnFacts) -> None:
+        """Note that each value of an attribute is also one of another column, which has the same type."""
+        own = self.facts_of(attribute)
+        if UNKNOWN in own.results and UNKNOWN not in other.results:
+            self.facts[attribute] = own._replace(
+                results=other.results, results_assume=other.results_assume, origins=other.origins
+            )
 
     def find_usable(self) -> list[Dependency]:
         """The dependencies that hold for all rows."""
