@@ -12,7 +12,7 @@ from sqlglot import exp
 from dbt_covenant.engines.semantics import Semantics
 from dbt_covenant.markers import PARAMETER
 from dbt_covenant.sql.behaviour import DIVISIONS, NEVER_NULL, is_strict, is_total, skips_nulls, value_operands
-from dbt_covenant.sql.calls import CONDITIONALS, conditional_parts, connect, function_name, is_call, make_call
+from dbt_covenant.sql.calls import CONDITIONALS, Kinds, conditional_parts, connect, function_name, is_call, make_call
 from dbt_covenant.sql.functions import find_function
 from dbt_covenant.sql.outcomes import ANYTHING, NO_RESULT, ONLY_NULL, UNKNOWN, Results, Scalar
 from dbt_covenant.sql.passes.proofs.divisors import assume_nonzero, find_divisors
@@ -31,7 +31,7 @@ _MAX_VALUES = 300
 # These give the same in every engine, for plain letters and whole numbers.
 _TEXT_FUNCTIONS = (exp.Upper, exp.Lower, exp.Trim, exp.Replace, exp.Left, exp.Length, exp.DPipe, exp.Concat)
 _WHOLE_FUNCTIONS = (exp.Add, exp.Sub, exp.Mul, exp.Neg, exp.Abs, exp.Greatest, exp.Least)
-_RANGE_TESTS = (exp.And, exp.Or, exp.Not, exp.Between, exp.EQ, exp.NEQ, *ORDERINGS)
+_RANGE_TESTS: Kinds = (exp.And, exp.Or, exp.Not, exp.Between, exp.EQ, exp.NEQ, *ORDERINGS)
 _MAX_LIMITS = 20
 _RAISING = ("error", "raise_error", "fail")
 
