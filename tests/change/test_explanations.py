@@ -123,3 +123,11 @@ def test_the_key_of_an_incremental_model_counts_though_no_field_shows_it(repo, k
 
     findings = review(repo, {**base("md5(id || memo)"), MODEL: f"select {COLUMNS} {FROM_BASE}"}, base(key))
     assert [each["rule"] for each in findings] == expected
+
+
+def test_columns_of_one_name_are_shown_with_their_tables(repo):
+    def joined(amount):
+        return {MODEL: f"select p.id as payment_id, p.method, p.paid_at, p.memo, {amount} as amount from {SOURCE} p join {OLD} o on o.id = p.id"}  # fmt: skip
+
+    (finding,) = review(repo, joined("coalesce(p.gross, o.gross)"), joined("o.gross"))
+    assert lines(finding)[1:3] == ["was: COALESCE(payments.gross, old_payments.gross)", "now: old_payments.gross"]

@@ -218,11 +218,12 @@ class DatasetChange:
     def _explain_formula(self, field: Field, before: Formula, after: Formula) -> ChangedField:
         dialect = self.comparison.sides[1].revision.project.dialect
         old, new = (each.without_tables().print(dialect) for each in (before, after))
+        is_short = max(len(old), len(new)) <= _READABLE
         if old == new:
             old, new = before.print(dialect), after.print(dialect)
             if before.tables != after.tables and old != new:
                 return self._explain_tables(field, before, after)
-        elif max(len(old), len(new)) > _READABLE:
+        elif not is_short:
             with suppress(RecursionError):
                 old, new = (
                     each.print(dialect) for each in narrow_difference(*(f.without_tables() for f in (before, after)))
@@ -234,6 +235,8 @@ class DatasetChange:
         # A whole formula may fill a screen, even if only one step of it changed.
         if max(len(old), len(new)) > _READABLE and min(len(gone), len(come)) == 1:
             old, new = gone[0].text, come[0].text
+        elif is_short and (before.has_namesakes() or after.has_namesakes()):
+            old, new = before.print(dialect), after.print(dialect)
         come.sort(key=lambda step: step.computes)
         edited = (each for each in (*reversed(come), *after.steps[1:]) if each.file in self._edited)
         step = next(edited, (come or after.steps)[-1])

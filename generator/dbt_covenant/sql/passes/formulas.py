@@ -10,15 +10,16 @@ from sqlglot import exp
 
 from dbt_covenant.markers import TableKey
 from dbt_covenant.sql import plan
-from dbt_covenant.sql.calls import connect, make_call
+from dbt_covenant.sql.calls import connect, is_call, make_call
 from dbt_covenant.sql.facts import Locate, Spot
 from dbt_covenant.sql.makers import Makers
 from dbt_covenant.sql.normal_form import normalise_call, normalise_word, one_of, options_of
 from dbt_covenant.sql.plan import Call, Choice, Expression, Ref, Subquery, Unlisted, Word, digest_of
 from dbt_covenant.sql.printing import print_sql
-from dbt_covenant.sql.traversal import inputs_of
+from dbt_covenant.sql.traversal import inputs_of, walk_expression
 
 _MAX_PRINTED = 2000
+_MAX_SEARCHED = 100
 
 
 class FormulaStep(NamedTuple):
@@ -58,6 +59,13 @@ class Formula(NamedTuple):
         ):
             tree = tree.operands_in("this")[0]
         return self._replace(tree=tree)
+
+    def has_namesakes(self) -> bool:
+        """Whether a short formula reads columns of one name from several tables."""
+        is_short = isinstance(self.tree, Call) and self.tree.size < _MAX_SEARCHED
+        parts = walk_expression(self.tree) if is_short else ()
+        columns = {part.digest: part.operands[0] for part in parts if is_call(part, exp.Column)}
+        return len({*columns.values()}) < len(columns)
 
     def is_same_as(self, other: "Formula") -> bool:
         with_tables = "" not in self.tables | other.tables
