@@ -39,6 +39,7 @@ def grouped(function):
         (numbered("row_number()", "= 1"), True),
         (f"select distinct {COLUMNS} {FROM_BASE}", True),
         (grouped("max"), True),
+        (grouped("count").replace("(gross", "(distinct gross"), True),
         (numbered("row_number()", "= 2"), False),
         (numbered("rank()", "= 1"), False),
         (numbered("row_number()", "= 1").replace("gross as", "sum(gross) over (partition by id) as"), False),
@@ -131,3 +132,11 @@ def test_columns_of_one_name_are_shown_with_their_tables(repo):
 
     (finding,) = review(repo, joined("coalesce(p.gross, o.gross)"), joined("o.gross"))
     assert lines(finding)[1:3] == ["was: COALESCE(payments.gross, old_payments.gross)", "now: old_payments.gross"]
+
+
+@pytest.mark.parametrize(("amount", "memo", "changed"), [("sum", "max", "amount"), ("max", "string_agg", "memo")])
+def test_of_two_totals_over_a_wider_union_only_the_one_that_counts_duplicates_changes(repo, amount, memo, changed):
+    totals = f"select id, {amount}(gross) as amount, {memo}(memo) as memo {FROM_BASE} group by id"
+    sql = f"select p.id as payment_id, p.method, p.paid_at, t.amount, t.memo from {SOURCE} p left join ({totals}) t on t.id = p.id"
+    (finding,) = review(repo, {**union(), MODEL: sql, "fields.memo.meaning": "As typed."}, union(", till"))
+    assert lines(finding)[0] == f"payments: `{changed}` is computed from other rows"

@@ -17,6 +17,7 @@ from dbt_covenant.markers import REF
 from dbt_covenant.sql.guarantees import Doubt, Guarantees
 from dbt_covenant.sql.passes.canonical.build import TableSource
 from dbt_covenant.sql.passes.canonical.differences import ClauseChange, find_clause_changes, find_definition_changes
+from dbt_covenant.sql.passes.canonical.duplicates import counts_duplicates
 from dbt_covenant.sql.passes.canonical.form import Item
 from dbt_covenant.sql.passes.canonical.signatures import Signer
 from dbt_covenant.sql.passes.formulas import Formula, narrow_difference
@@ -271,7 +272,9 @@ def _choose_leaders(together: Compared, names: Sequence[str]) -> dict[str, str]:
     for name in names:
         is_kept = len({_sign_formula(side, name) for side in together[1:]}) == 1
         path = tuple(frozenset(_find_feeding_items(side, name)) for side in together[1:])
-        leaders[name] = firsts.setdefault(path, name) if is_kept else name
+        leaves = together.new.form.terms.leaves_in(together.new.form.columns[FIELD + name.lower()])
+        counted = frozenset(leaf.owner for leaf in leaves if leaf.kind == "over" and counts_duplicates(leaf))
+        leaders[name] = firsts.setdefault((path, counted), name) if is_kept else name
     return leaders
 
 

@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from dbt_covenant.sql.behaviour import is_volatile
 from dbt_covenant.sql.calls import is_call
-from dbt_covenant.sql.passes.canonical.form import VOLATILE, Calls, Form, Item, Terms
+from dbt_covenant.sql.passes.canonical.form import VOLATILE, Calls, Form, Item, Leaf, Terms
 from dbt_covenant.sql.passes.canonical.respell import ONE
 from dbt_covenant.sql.plan import Call, Ref, digest_of
 
@@ -33,6 +33,15 @@ def _feeds_unknown_function(item: Item, form: Form, items: list[Item]) -> bool:
     return False
 
 
+def counts_duplicates(leaf: Leaf) -> bool:
+    """Whether a function of several rows may give something else when one of them comes twice."""
+    if not leaf.operands:
+        return True
+    call = leaf.operands[0]
+    is_distinct_count = is_call(call, exp.Count) and any(is_call(each, exp.Distinct) for each in call.operands)
+    return not (is_distinct_count or is_call(call, (exp.Min, exp.Max)))
+
+
 def _ignores_duplicates(item: Item, calls: Calls, terms: Terms) -> bool:
     """Whether an item gives the same however often each of its rows comes."""
     leaves = calls.get(item, [])
@@ -43,7 +52,7 @@ def _ignores_duplicates(item: Item, calls: Calls, terms: Terms) -> bool:
     if item.kind == "query":
         return any(leaf.item is item and leaf.name == "exists" for leaf in terms.leaves)
     if item.kind == "group":
-        return not item.is_lookup and all(is_call(leaf.operands[0], (exp.Min, exp.Max)) for leaf in leaves)
+        return not item.is_lookup and not any(map(counts_duplicates, leaves))
     if item.parent is None or len(leaves) != 1:
         return False
     window, first = leaves[0].operands[0], {digest_of(terms.make(*leaves[0])), digest_of(ONE)}
