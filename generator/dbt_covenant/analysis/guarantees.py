@@ -84,7 +84,7 @@ class TableGuarantees:
         if table.model is None:
             file, line = self.revision.locate_description(table.node) if table.node else ("", 1)
             return describe_unknown_table(
-                Doubt("untested", f"nothing makes it unique in {table.label}", file, line, table.label)
+                Doubt("untested", f"no test gives {table.label} a key", file, line, table.label)
             )
         for model in self.revision.graph.ancestors_first(table.model, self._models.__contains__):
             self._models[model] = describe_unknown_table(

@@ -78,11 +78,14 @@ class MissingColumns:
         if table.model is None or not self.revision.project.known_dialect:
             return []
         if table.key not in self._in_model:
+            builds = [each for each in self.revision.plan_model(table.model).builds if not each.is_guess]
+            unbound = [*map(find_unbound_names, builds)]
             found: dict[str, Refutation] = {}
-            for build in (each for each in self.revision.plan_model(table.model).builds if not each.is_guess):
-                names = find_unbound_names(build)
-                for each in names.missing if names.missing and self.is_certain(table.key) else ():
-                    found.setdefault(each.name, self._describe_in_model(table, build, each, names))
+            for name in unbound[0].missing if unbound else ():
+                # The SQL for one target, or for an incremental run, may never be run.
+                is_always = all(any(each.name == name.name for each in other.missing) for other in unbound[1:])
+                if is_always and name.name not in found and self.is_certain(table.key):
+                    found[name.name] = self._describe_in_model(table, builds[0], name, unbound[0])
             self._in_model[table.key] = [*found.values()]
         return self._in_model[table.key]
 

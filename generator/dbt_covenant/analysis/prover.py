@@ -9,7 +9,7 @@ from dbt_covenant.analysis.verdicts import ContractProofs, Proof, Refutation
 from dbt_covenant.contract.columns import upstream_column
 from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.markers import replace_markers
-from dbt_covenant.sql.guarantees import Guarantees
+from dbt_covenant.sql.guarantees import Doubt, Guarantees
 
 
 class Prover:
@@ -25,7 +25,7 @@ class Prover:
         missing = {each.field: each for each in reversed(refutations)}
 
         proofs = [_refute(Proof(None, "type", "refuted", "", 1), each) for each in refutations if not each.field]
-        proofs += (_judge_rows(contract, promise, dataset) for promise in list_promises(contract))
+        proofs += (self._judge_rows(contract, promise, dataset) for promise in list_promises(contract))
         for field in contract.fields:
             proofs.append(proof := self.types.judge_field(contract, field))
             if proof.verdict == "refuted" and field.name not in missing:
@@ -36,6 +36,31 @@ class Prover:
         order = {field.name: position for position, field in enumerate(contract.fields)}
         proofs.sort(key=lambda each: order.get(each.field or "", -1))
         return ContractProofs(tuple(proofs), tuple(refutations))
+
+    def _judge_rows(self, contract: Contract, promise: RowPromise, dataset: Guarantees) -> Proof:
+        field = None if promise.rule == "grain" else promise.fields[0].name
+        own = contract.field_at(field, promise.rule) if field else contract.at("grain")
+        judged = judge_promise(promise, dataset)
+        if not judged.doubts:
+            return Proof(field, promise.rule, "proved", own.file, own.line, assumes=tuple(sorted(judged.assumes)))
+        doubts = [*judged.doubts]
+        # Where no test on a stored table would give the key, the expression that makes the key is what loses it.
+        if promise.rule in ("grain", "unique") and doubts[0].kind == "untested" and not doubts[0].remedy:
+            doubts[0] = self._find_computed_key(contract, promise, dataset) or doubts[0]
+        placed = next((doubt for doubt in doubts if doubt.file), own)
+        reason = replace_markers("; ".join(dict.fromkeys(doubt.text for doubt in doubts)))
+        # A test for one doubt proves nothing while another stays.
+        remedies = dict.fromkeys(doubt.remedy for doubt in doubts)
+        remedy = replace_markers(" and ".join(remedies)) if all(remedies) else ""
+        return Proof(field, promise.rule, "unproved", placed.file, placed.line, reason, remedy)
+
+    def _find_computed_key(self, contract: Contract, promise: RowPromise, dataset: Guarantees) -> Doubt | None:
+        for field in promise.fields:
+            facts = dataset.facts.get(dataset.columns.get(field.name.lower(), -1))
+            if facts and not facts.source and (place := self.types.locate_expression(contract, field)):
+                text = f"the expression at {place.file}:{place.line} may give several rows the same {field.name}"
+                return Doubt("unknown", text, place.file, place.line)
+        return None
 
     def _describe_misfit(self, contract: Contract, field: Field, proof: Proof) -> Refutation:
         remedy = f"Cast it, or change the field's type at {contract.field_at(field.name, 'type')}."
@@ -49,21 +74,3 @@ class Prover:
 
 def _refute(proof: Proof, cause: Refutation) -> Proof:
     return Proof(proof.field, proof.rule, "refuted", cause.file, cause.line, cause.reason)
-
-
-def _judge_rows(contract: Contract, promise: RowPromise, dataset: Guarantees) -> Proof:
-    field = None if promise.rule == "grain" else promise.fields[0].name
-    own, judged = (
-        contract.field_at(field, promise.rule) if field else contract.at("grain"),
-        judge_promise(promise, dataset),
-    )
-    if not judged.doubts:
-        return Proof(field, promise.rule, "proved", own.file, own.line, assumes=tuple(sorted(judged.assumes)))
-    placed = next((doubt for doubt in judged.doubts if doubt.file), own)
-    reason = "; ".join(dict.fromkeys(doubt.text for doubt in judged.doubts))
-    # A test for one doubt proves nothing while another stays.
-    remedies = dict.fromkeys(doubt.remedy for doubt in judged.doubts)
-    remedy = " and ".join(remedies) if all(remedies) else ""
-    return Proof(
-        field, promise.rule, "unproved", placed.file, placed.line, replace_markers(reason), replace_markers(remedy)
-    )

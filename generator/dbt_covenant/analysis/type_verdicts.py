@@ -24,7 +24,7 @@ _FAMILIES = {
     **dict.fromkeys(("array", "map", "struct"), "container"),
     **{"string": "text", "boolean": "boolean", "binary": "binary", "json": "json"},
 }
-_FAMILY_WORDS = {"number": "a number", "text": "text", "boolean": "a boolean"}
+_FAMILY_WORDS = {"number": "a number", "text": "text", "boolean": "boolean"}
 # sqlglot's spellings of what Snowflake reports.
 _REPORTED = {"timestampntz": "timestamp_ntz", "timestampltz": "timestamp_ltz", "timestamptz": "timestamp_tz"}
 
@@ -36,6 +36,9 @@ class TypeOrigin(NamedTuple):
     declared: dict[str, DeclaredType]
     # The stored column that has no known type, if that is why there is none.
     untyped: str = ""
+    is_computed: bool = False
+    # Why a model on the way has no plan.
+    unanalysed: str = ""
 
 
 class TypeVerdicts:
@@ -64,26 +67,42 @@ class TypeVerdicts:
         place = origin.place
         proof, where = proof._replace(file=place.file, line=place.line), f"{place.file}:{place.line}"
         if origin.untyped and not found:
-            remedy = f"a `data_type` on {origin.untyped}, or `dbt docs generate`"
+            remedy = f"a `data_type` on {origin.untyped}, or run `dbt docs generate`"
             return proof._replace(reason=f"nothing gives the type of {origin.untyped}", remedy=remedy)
+        if origin.unanalysed and not found:
+            return proof._replace(reason=origin.unanalysed)
         if not found:
             return proof._replace(reason=f"the SQL at {where} does not show its type", remedy=f"a cast to {promised}")
         seen = found.name or _FAMILY_WORDS.get(found.family, "of another type")
-        source = f"since {' and '.join(assumes)}" if assumes else f"at {where}"
+        source = f"at {where}, given that {' and '.join(assumes)}" if assumes else f"at {where}"
+        if len(origin.declared) == 1 and not origin.is_computed:
+            name, declared = next(iter(origin.declared.items()))
+            source = f"by the {declared.source} for {name}"
         if verdict == "refuted" and self.revision.project.known_dialect and self.columns.is_certain(key):
             reason = f"`{column}` is {seen} {source}, which does not fit {promised}"
             return proof._replace(verdict="refuted", reason=reason, assumes=assumes)
         reason = f"it is {seen} {source}, which may not fit {promised}"
         return proof._replace(reason=reason, remedy=f"a cast to {promised}")
 
-    def _trace_type(self, key: TableKey, column: str, judged: Contract, start: Place) -> TypeOrigin:
-        """Follows a column upstream to the first expression that is more than its name, and on to the declarations."""
+    def locate_expression(self, contract: Contract, field: Field) -> Place | None:
+        """The last place at which a field is computed. None if it only passes on a stored column."""
+        own = contract.field_at(field.name, "from")
+        if (column := upstream_column(field)) is None:
+            return own
+        origin = self._trace_type(self.revision.upstream_key(contract), column.lower(), None, own)
+        return origin.place if origin.is_computed else None
+
+    def _trace_type(self, key: TableKey, column: str, judged: Contract | None, start: Place) -> TypeOrigin:
+        """Follows a column upstream to the first expression that is more than its name, and on to the declarations.
+
+        Without a contract whose types are `judged`, no declaration ends the search.
+        """
         origin, is_placed = TypeOrigin(start, {}), False
         waiting, seen = [(key, column)], {(key, column)}
         while waiting:
             key, column = waiting.pop()
             table = self.revision.find_table(key)
-            declared = self.guarantees.find_declaration(table, column, judged)
+            declared = self.guarantees.find_declaration(table, column, judged) if judged else None
             if declared or not table.model:
                 if declared:
                     origin.declared[f"{table.label}.{column}"] = declared
@@ -91,16 +110,18 @@ class TypeVerdicts:
                     origin = origin._replace(untyped=f"{table.label}.{column}")
                 origin = origin if is_placed else origin._replace(place=self._locate_table(table, column, origin.place))
                 continue
-            builds = self.revision.plan_model(table.model).builds
+            planned = self.revision.plan_model(table.model)
+            if planned.gap and not is_placed:
+                origin = origin._replace(unanalysed=f"{table.model.path} is not analysed, because {planned.gap}")
             origin = origin if is_placed else origin._replace(place=Place(table.model.path))
-            for build in builds:
+            for build in planned.builds:
                 if proved := self.guarantees.prove(build):
                     at, inputs = proved.types.trace_column(build.result.heading, column)
                     if at is not None and not is_placed:
                         origin, is_placed = origin._replace(place=Place(build.file, *build.locate(at)[:2])), True
                     waiting += (each for each in inputs if each not in seen)
                     seen.update(inputs)
-        return origin
+        return origin._replace(is_computed=is_placed)
 
     def _locate_table(self, table: StoredTable, column: str, otherwise: Place) -> Place:
         if table.is_view and table.contract:

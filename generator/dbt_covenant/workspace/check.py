@@ -13,6 +13,8 @@ from dbt_covenant.workspace.scan import judge_scan
 from dbt_covenant.workspace.validate import validate_examples
 from dbt_covenant.workspace.workspace import Workspace, require_contracts_dir
 
+_FOLLOW_ON = ("derivation-changed", "promise-at-risk")
+
 
 def check_project(workspace: Workspace, against: str | None = None) -> CommandResult:
     """Lint, validate the examples, compare the generated files, scan, prove and diff. Nothing is written."""
@@ -30,7 +32,11 @@ def check_project(workspace: Workspace, against: str | None = None) -> CommandRe
         replace(compare_generated_files(project, linted), diff="") if project.is_dbt_project else CommandResult()
     )
     scanned = judge_scan(workspace, workspace.scanner.scan(project.contracts))
-    proved = judge_proofs(workspace, scanned.findings + changed.findings)
+    proved, missing = judge_proofs(workspace, scanned.findings + changed.findings)
+    # A field whose column is gone is also computed otherwise and has lost its proofs, which adds nothing.
+    changed.findings = [
+        each for each in changed.findings if each.rule not in _FOLLOW_ON or (each.contract, each.field) not in missing
+    ]
     for result in (linted, scanned):
         result.findings = [each for each in result.findings if not _is_explained(each, changed.findings)]
     return linted + validate_examples(project) + generated + scanned + proved + changed

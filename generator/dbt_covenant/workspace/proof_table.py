@@ -12,7 +12,6 @@ _Judged = Sequence[tuple[Contract, ContractProofs]]
 _WIDTH = 116
 _VERDICTS = ("refuted", "unproved", "proved")
 _RULES = ("grain", "unique", "required", "enum", "type")
-_UNTYPED = "nothing gives the type of "
 
 
 class ProofRow(NamedTuple):
@@ -59,20 +58,29 @@ def _describe_contract(contract: Contract, found: ContractProofs) -> str:
 def _list_rows(contract: Contract, proofs: Sequence[Proof]) -> Iterator[ProofRow]:
     groups: dict[tuple[str, str, str], list[Proof]] = {}
     for proof in sorted(proofs, key=lambda each: (_VERDICTS.index(each.verdict), _RULES.index(each.rule))):
-        # The columns of one table that lack a type have one remedy.
-        shared = proof.reason.rpartition(".")[0] if proof.reason.startswith(_UNTYPED) else proof.reason
-        groups.setdefault((proof.verdict, proof.rule, "" if proof.verdict == "proved" else shared), []).append(proof)
-    for (verdict, rule, reason), (first, *others) in groups.items():
-        whole = ", ".join(contract.grain) if rule == "grain" else "the dataset"
-        fields, remedy = ", ".join(each.field or whole for each in (first, *others)), first.remedy
-        if reason.startswith(_UNTYPED) and others:
-            reason = f"nothing gives the types of their columns in {reason.removeprefix(_UNTYPED)}"
-            remedy = "a `data_type` on each, or `dbt docs generate`"
-        elif reason:
-            reason = first.reason
-        if reason and (place := f"{first.file}:{first.line}") not in reason:
-            reason += f" ({place})"
-        yield ProofRow(verdict, rule, fields, reason, remedy)
+        # Columns of one table that lack the same test share a row.
+        shared = proof.reason.removesuffix(_find_untested(proof)) if proof.verdict != "proved" else ""
+        groups.setdefault((proof.verdict, proof.rule, shared), []).append(proof)
+    for (verdict, rule, shared), group in groups.items():
+        first, whole = group[0], ", ".join(contract.grain) if rule == "grain" else "the dataset"
+        reason, remedy = first.reason if shared else "", first.remedy
+        if len(columns := [*dict.fromkeys(map(_find_untested, group))]) > 1:
+            named, listed = (
+                reason.rpartition(" ")[2],
+                f"{shared.rpartition(' ')[2]} ({', '.join(c[1:] for c in columns)})",
+            )
+            reason, remedy = reason.replace(named, listed), remedy.replace(named, "each")
+        place = f"{first.file}:{first.line}" if first.line > 1 else first.file
+        if reason and place not in reason:
+            reason += f", at {place}"
+        yield ProofRow(verdict, rule, ", ".join(each.field or whole for each in group), reason, remedy)
+
+
+def _find_untested(proof: Proof) -> str:
+    """The `.column` at the end of a reason, if all that the proof lacks is a test or a type for that column."""
+    named = proof.reason.rpartition(" ")[2]
+    is_sole = "." in named and f" on {named}" in proof.remedy and ";" not in proof.reason
+    return named[named.rindex(".") :] if is_sole else ""
 
 
 def _list_assumptions(proofs: Sequence[Proof]) -> list[str]:

@@ -44,17 +44,24 @@ def prove_contracts(workspace: Workspace, names: Sequence[str] = ()) -> CommandR
     return report_unreadable_contracts(project) + result
 
 
-def judge_proofs(workspace: Workspace, reported: Sequence[Finding]) -> CommandResult:
-    """The refutations that are not `reported` already, and the counts."""
+def judge_proofs(workspace: Workspace, reported: Sequence[Finding]) -> tuple[CommandResult, set[tuple[str, str]]]:
+    """The refutations that are not `reported` already, and each contract and field that they show to have no column."""
     project = workspace.project
     judged = _judge_contracts(workspace, project.contracts) if project.is_dbt_project else []
-    return _report_verdicts(project, judged, reported)
+    result = _report_verdicts(project, judged, reported)
+    missing = {
+        (contract.name, each.field)
+        for contract, found in (judged if result.has_errors else ())
+        for each in found.refutations
+        if each.kind == "column" and each.field
+    }
+    return result, missing
 
 
 def _select_contracts(project: Project, names: Sequence[str]) -> list[Contract]:
     selected: dict[tuple[str, int], Contract] = {}
     for name in names:
-        found = find_contracts(project, name)
+        found = [each for each in project.contracts if each.name == name] or find_contracts(project, name)
         # A contract that cannot be read is reported as that, and not as unknown.
         if not found and not report_unreadable_contracts(project).has_errors:
             raise CannotCheck(explain_unknown_contract(project, name))

@@ -17,5 +17,6 @@ def command(workspace: Workspace, names: tuple[str, ...]) -> CommandResult:
 
     A promise is proved, unproved (only the data can tell) or refuted (the build must fail). Only a refuted one is an
     error. It needs no warehouse, and never starts dbt. Name a contract to see what its proofs assume.
+    `orders` stands for all of its majors, and `orders_v2` for one.
     """
     return prove_contracts(workspace, names)

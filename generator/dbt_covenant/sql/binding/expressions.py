@@ -228,7 +228,7 @@ _HANDLERS: dict[type[exp.Expr], Callable[[Any, Scope], Expression]] = {
     exp.Parameter: _bind_position,
     exp.Identifier: _bind_word,
     exp.Null: lambda node, scope: Constant("null"),
-    exp.Boolean: lambda node, scope: Constant("boolean", "true" if node.this else "false"),
+    exp.Boolean: lambda node, scope: Constant("boolean", "true" if node.this else "false", offset_of(node)),
     **dict.fromkeys((exp.Literal, exp.National, exp.RawString), _bind_literal),
     exp.Paren: lambda node, scope: bind_expression(node.this, scope),
     **dict.fromkeys((exp.And, exp.Or), _bind_connector),

@@ -23,6 +23,8 @@ FindType = Callable[[TableKey, str], ColumnType | None]
 
 _PASSING = (exp.Min, exp.Max, exp.AnyValue, exp.First, exp.Last, exp.FirstValue, exp.LastValue, exp.Nullif)
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Sum, exp.Avg, exp.Abs, exp.Neg, exp.Floor, exp.Ceil)
+# The calls whose type is worked out here, and not by sqlglot.
+_FOLLOWING = (*WRAPPERS, *CONDITIONALS, *_PASSING, *_ARITHMETIC, exp.Coalesce, exp.DPipe, exp.Cast, exp.Count)
 _STAND_INS = {"number": exp.DType.DOUBLE, "text": exp.DType.VARCHAR, "boolean": exp.DType.BOOLEAN}
 _BOOLEAN = ColumnType("boolean", "boolean")
 
@@ -87,8 +89,14 @@ class Types:
                         waiting.append(maker)
             else:
                 at = at or each.at or None
-                waiting += reversed(_list_typed_operands(each))
+                waiting += () if self._has_own_type(each) else reversed(_list_typed_operands(each))
         return at, stored
+
+    def _has_own_type(self, call: Expression) -> bool:
+        """Whether it has one type whatever its operands are, as a comparison or a date's year has."""
+        if not isinstance(call, Call) or issubclass(call.kind, _FOLLOWING):
+            return False
+        return self._annotate(call, [None] * len(call.operands)) is not None
 
     def _find_owner(self, column: Unlisted) -> tuple[TableKey, str] | None:
         """The one stored table that can have the column."""
@@ -158,7 +166,7 @@ def _list_typed_operands(expression: Expression) -> Sequence[Expression]:
         return [] if expression.is_exists else [Ref(column.slot) for column in expression.query.heading.columns]
     if not isinstance(expression, Call):
         return expression.operands if isinstance(expression, Choice) else ()
-    if issubclass(expression.kind, (exp.Cast, exp.Count, exp.Predicate, exp.Connector, exp.Not)):
+    if issubclass(expression.kind, (exp.Cast, exp.Count)):
         return ()
     if issubclass(expression.kind, (*WRAPPERS, *_PASSING)) and (inner := expression.operand("this")):
         return [inner]

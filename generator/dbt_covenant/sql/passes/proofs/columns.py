@@ -167,7 +167,9 @@ def describe_untested(table: Doubt, name: str) -> ColumnFacts:
     return ColumnFacts(
         nulls=(table._replace(text=f"nothing keeps NULL out of {column}", remedy=f"a not_null test on {column}"),),
         origins={
-            UNKNOWN: table._replace(text=f"nothing limits {column}", remedy=f"an accepted_values test on {column}")
+            UNKNOWN: table._replace(
+                text=f"nothing limits the values of {column}", remedy=f"an accepted_values test on {column}"
+            )
         },
         source=(table.subject, name),
     )

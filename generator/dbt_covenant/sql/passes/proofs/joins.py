@@ -201,5 +201,5 @@ def _explain_fan_out(join: plan.Join, right: Rows, from_left: Closure, context: 
     if key := right.find_key([*matched, *named]):
         text += f"{name} has one row for each {', '.join(names[attribute] for attribute in key)}"
         return context.make_doubt("fan-out", text, join.at, name)
-    text += f"nothing shows that {name} has one row for each" if columns else f"{name} may have several rows"
+    text += f"nothing shows that {name} has only one row for each match" if columns else f"{name} may have several rows"
     return context.make_doubt("unknown", text, join.at, name, right.suggest_key_test(matched))

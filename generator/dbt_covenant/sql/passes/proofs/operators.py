@@ -175,7 +175,9 @@ class ProofPass:
         if node.name in _CHOOSING:
             rows.lose_rows()
             return rows
-        doubt = context.make_doubt("unknown", f"{node.name} at {{place}} is not followed", node.at, node.name)
+        doubt = context.make_doubt(
+            "unknown", f"nothing is known of the rows of {node.name} at {{place}}", node.at, node.name
+        )
         if node.input == plan.ONE_ROW or node.name == "unpivot":
             text = f"{node.name} at {{place}} makes several rows of one"
             is_spreading = node.name in ("unnest", "explode", "posexplode", "flatten", "unpivot", "inline")
