@@ -1,5 +1,11 @@
 # Queries over the contracts of test_flows.py, under the one rule that each must trip.
 double-count:
+  - select sum(l.metres) from trips t join legs l using (trip_id) join charges c using (trip_id)
+  - select sum(t.fare) from trips t cross join riders r
+  - select sum(t.fare) from trips t join legs l on l.trip_id = t.trip_id and l.leg_no > 1
+  - select sum(t.fare) from trips t full join legs l on l.trip_id = t.trip_id
+  - select count(view_id) from views
+  - select sum(v.stay) from views v join riders r using (rider_id)
   - select sum(t.fare) from trips t join legs l on l.trip_id = t.trip_id
   - select avg(t.fare) from trips t join legs l on l.trip_id = t.trip_id
   - select count(t.rider_id) from trips t join legs l on l.trip_id = t.trip_id
@@ -28,6 +34,12 @@ double-count:
   - select sum(stay) from (select * from views qualify row_number() over (partition by view_id) <= 2) v
   - select sum(stay) from (select stay from views union all select stay from views where url = 'a') v
 unit-mismatch:
+  - select sum(fare + toll) from trips
+  - select count(*) filter (where fare > toll) from trips
+  - select stddev(fare - toll) from trips
+  - select rank() over (order by fare - toll) from trips
+  - select count(*) from trips group by fare + toll
+  - select case when fare > toll then 1 end from trips
   - select fare + toll from trips
   - select 1 from trips where fare between 0 and toll
   - select coalesce(fare, toll), 1 from trips
@@ -45,6 +57,9 @@ unit-mismatch:
   - select rider_id from trips group by 1 having sum(fare) > sum(toll)
   - select rider_id from trips order by fare + toll
 mixed-currency:
+  - select sum(gross) from charges where currency <> 'EUR'
+  - select sum(coalesce(gross, 0)) over () from charges
+  - select sum(sum(gross)) over () from charges group by currency
   - select sum(gross) from charges
   - select trip_id, avg(gross / 100.0) from charges group by 1
   - select sum(gross) from charges where currency in ('EUR', 'JPY')
@@ -62,6 +77,21 @@ forbidden-join:
   - select tag from riders r where not exists (select 1 from surveys s where s.rider_id = r.rider_id)
   - select (select max(tag) from riders r where r.rider_id = s.rider_id) from surveys s
 null:
+  - select sum(t.fare) from trips t join (select * from legs qualify row_number() over (partition by trip_id order by leg_no) = 1) l using (trip_id)
+  - select sum(t.fare) from trips t left join (select *, row_number() over (partition by trip_id order by leg_no) n from legs) l on l.trip_id = t.trip_id and n = 1
+  - select sum(t.fare) from trips t left join lateral (select tag from legs l where l.trip_id = t.trip_id limit 1) x on true
+  - select sum(t.fare) from trips t join (select distinct trip_id from legs) l using (trip_id)
+  - select sum(distinct t.fare) from trips t join legs l using (trip_id)
+  - select sum(l.metres) from legs l right join trips t using (trip_id) left join riders r using (rider_id)
+  - select sum(stay) from (select view_id, url, stay from views group by all) v
+  - select sum(stay) from (select * from views union select * from views) v
+  - select sum(r.credit) from riders r where rider_id in (select rider_id from views)
+  - select count(*) from (select distinct rider_id from views) v
+  - select sum(gross) from charges where currency in ('EUR')
+  - select sum(gross) from charges where upper(currency) = 'EUR'
+  - with eur as (select gross from charges where currency = 'EUR') select sum(gross) from eur
+  - select sum(t.fare) from trips t join legs l on l.trip_id = t.trip_id and l.leg_no = t.day
+  - select sum(a.toll) from trips a join trips b using (rider_id, day, fare)
   - select count(*), count(distinct t.trip_id), min(t.fare), max(t.fare), sum(l.metres), sum(1) from trips t join legs l on l.trip_id = t.trip_id
   - select sum(t.fare * l.metres), sum(case when l.leg_no = 1 then t.fare end) from trips t join legs l on l.trip_id = t.trip_id
   - select sum(case when t.day = 1 then 1 else 0 end), sum(cast(t.day = 1 as int)) from trips t join legs l on l.trip_id = t.trip_id

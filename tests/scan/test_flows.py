@@ -37,6 +37,12 @@ CONTRACTS = {
     "surveys": {"never_join": ["riders"], "fields": fields("rider_id", "score")},
 }
 CASES = yaml.safe_load(Path(__file__).with_name("flows.yml").read_text(encoding="utf-8"))
+SIMPLEST = {
+    "double-count": "select sum(t.fare) from trips t join legs l on l.trip_id = t.trip_id",
+    "unit-mismatch": "select fare + toll from trips",
+    "mixed-currency": "select sum(gross) from charges",
+    "forbidden-join": "select 1 from surveys s join riders r on r.rider_id = s.rider_id",
+}
 NUMBERED = [*enumerate((rule, sql) for rule, queries in CASES.items() for sql in queries)]
 
 
@@ -163,17 +169,16 @@ def test_units_currencies_and_joins_are_followed_through_models(fleet):
 @pytest.mark.parametrize("dialect", ["postgres", "snowflake", "bigquery", "databricks", "redshift", "trino", "tsql"])
 def test_every_rule_in_other_dialects(fleet, dialect):
     fleet.contract("trips", consumers=[{"name": "ops", "sql": ["consumers/*.sql"], "dialect": dialect}])
-    rules = [*filter(None, CASES)]
-    for rule in rules:
-        fleet.write(f"consumers/{rule}.sql", CASES[rule][0])
-    assert sorted(fleet.found()) == sorted((rule, f"consumers/{rule}.sql") for rule in rules)
+    for rule in SIMPLEST:
+        fleet.write(f"consumers/{rule}.sql", SIMPLEST[rule])
+    assert sorted(fleet.found()) == sorted((rule, f"consumers/{rule}.sql") for rule in SIMPLEST)
 
 
 def test_comments_and_the_baseline_waive_every_rule(fleet):
     names = {"double-count": "fare", "unit-mismatch": "toll", "mixed-currency": "gross", "forbidden-join": "riders"}
     for rule, name in names.items():
-        fleet.write(f"consumers/{rule}.sql", f"-- contracts: allow {rule}({name}) agreed\n{CASES[rule][0]}")
-        fleet.write(f"consumers/old_{rule}.sql", CASES[rule][0])
+        fleet.write(f"consumers/{rule}.sql", f"-- contracts: allow {rule}({name}) agreed\n{SIMPLEST[rule]}")
+        fleet.write(f"consumers/old_{rule}.sql", SIMPLEST[rule])
     assert sorted(fleet.found()) == sorted((rule, f"consumers/old_{rule}.sql") for rule in names)
     fleet.contracts("scan", "--no-dbt", "--update-baseline")
     assert fleet.found() == []

@@ -15,6 +15,7 @@ from dbt_covenant.sql.plan import NULL, Aggregate, Call, Choice, Expression, Pro
 from dbt_covenant.sql.traversal import walk_expression
 
 _RESPELLINGS = (exp.Lower, exp.Upper, exp.Trim, exp.Cast, exp.Coalesce)
+_NATURAL_KEY_COLUMNS = 3
 
 
 def grant_conditions(conditions: Iterable[Expression], rows: Rows, context: Context) -> None:
@@ -37,6 +38,16 @@ def grant_conditions(conditions: Iterable[Expression], rows: Rows, context: Cont
             rows.add_dependency(point, start)
     # The rows that an outer join pads have no amount on that side, so what holds for the matched ones is enough.
     rows.dependencies = [each._replace(needs=frozenset()) if each.needs else each for each in rows.dependencies]
+
+
+def grant_natural_key(conditions: Iterable[Expression], side: Rows, rows: Rows, context: Context) -> None:
+    """A join on many columns outside a table's declared key is on the natural key that a surrogate one stands for."""
+    parts = (part for condition in conditions for part in conjuncts(condition) if is_call(part, exp.EQ))
+    columns = (find_respelled(operand, rows, context) for part in parts for operand in part.operands)
+    matched = {column for column in columns if column is not None and column in side.facts}
+    keys = (each.given for each in side.dependencies if not each.follows.isdisjoint(side.identity))
+    if len(matched.difference(*keys)) >= _NATURAL_KEY_COLUMNS:
+        rows.add_dependency(matched, side.identity)
 
 
 def keep_unmatched(condition: Expression, rows: Rows, context: Context) -> None:

@@ -10,7 +10,13 @@ from dbt_covenant.sql.facts import FlowFault, Locate, Multiplicity
 from dbt_covenant.sql.flows import UNKNOWN_FLOW, UNKNOWN_FLOW_TABLE, FindFlowTable, Flow, FlowTable
 from dbt_covenant.sql.guarantees import Doubt
 from dbt_covenant.sql.makers import Makers
-from dbt_covenant.sql.passes.flows.conditions import find_respelled, grant_conditions, keep_unmatched, list_attributes
+from dbt_covenant.sql.passes.flows.conditions import (
+    find_respelled,
+    grant_conditions,
+    grant_natural_key,
+    keep_unmatched,
+    list_attributes,
+)
 from dbt_covenant.sql.passes.flows.expressions import FlowFinder
 from dbt_covenant.sql.passes.flows.joined import JoinedDatasets
 from dbt_covenant.sql.passes.flows.totals import Group, list_deliveries
@@ -116,6 +122,8 @@ class _FlowPass(ProofPass):
         if isinstance(node, plan.Filter):
             keep_unmatched(node.condition, rows, self.context)
             return
+        for operand in (node.left, node.right) if is_paired else ():
+            grant_natural_key(node.conditions, self._rows[id(operand)], rows, self.context)
         left, right = (self._rows[id(side)].identity for side in (node.left, node.right))
         # The proof pass has put the join's own doubt in place of those that tell an unknown table from a dataset.
         rows.identity |= {attribute: doubt for attribute, doubt in right.items() if attribute in rows.identity}

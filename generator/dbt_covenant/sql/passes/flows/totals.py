@@ -28,6 +28,7 @@ class Group:
     def check_call(self, written: Expression, dataset: Dataset | None) -> Flow:
         """The flow of its result. That has no identity, unless it is a copy of a value which the keys determine."""
         if (call := open_group_call(written)) is None:
+            self.finder.find(written, self.rows)
             return UNKNOWN_FLOW
         kind = call.function.kind
         flow = self.finder.find(call.argument, self.rows) if call.argument else LITERAL
