@@ -122,6 +122,8 @@ breaks:
   filter_by_max_of_finer_group: "grain ticket_id: select ticket_id from replies r where seq = (select max(seq) from replies x where x.seq = r.seq)"
   division_by_count_of_nullable: "required n: select ticket_id, count(*) // count(stars) as n from replies group by 1"
   case_leaves_gap_in_ranges: "required s: select case when minutes < 2 then 'short' when minutes > 2 then 'long' end as s from tickets"
+  number_taken_as_true: "enum s = [b]: select case when stars is true then 'a' else 'b' end as s from replies where stars = 2"
+  lateral_copy_of_outer_star: "required state: select x.state from tickets t left join lateral (select t.* where t.is_urgent) x on true where t.state <> 'held'"
   case_beside_error: "enum s = [b]: select case when minutes < 100 or error('too long') then 'a' else 'b' end as s from tickets"
   not_in_empty_subquery: "required ticket_id: select ticket_id from clicks where ticket_id not in (select ticket_id from replies where seq > 100)"
   exists_of_aggregate: "required ticket_id: select ticket_id from clicks c where exists (select count(*) from replies r where r.ticket_id = c.ticket_id)"

@@ -43,8 +43,18 @@ def expand_star(node: exp.Expr, scope: Scope, bind: BindExpression) -> Heading:
             qualifier = node.args["db"].copy() if node.db else None
             return _expand_members(exp.Column(this=node.args["table"].copy(), table=qualifier), scope, bind)
         heading, star = table or heading, node.this
+        if table and table not in scope.tables.values():
+            heading = _copy_outer_columns(table, scope, offset_of(node))
     heading = _mark_passed_on(heading, offset_of(node))
     return Heading(tuple(_apply_modifiers(star, heading, scope, bind)), heading.unknown)
+
+
+def _copy_outer_columns(table: Heading, scope: Scope, at: int) -> Heading:
+    """An enclosing query's columns get new slots, since an outer join may make only the copies NULL."""
+    return Heading(
+        tuple(Column(name, scope.define(scope.refer(slot, at, "star", name))) for name, slot, _, _ in table.columns),
+        tuple(each._replace(slot=scope.define(scope.refer(each.slot, at, "star", "*"))) for each in table.unknown),
+    )
 
 
 def _mark_passed_on(heading: Heading, at: int) -> Heading:

@@ -17,7 +17,7 @@ from dbt_covenant.sql.passes.proofs.context import Context, OperatorFacts
 from dbt_covenant.sql.passes.proofs.filters import apply_condition
 from dbt_covenant.sql.passes.proofs.groups import keep_one_row_each, visit_aggregate, visit_window
 from dbt_covenant.sql.passes.proofs.joins import visit_join
-from dbt_covenant.sql.passes.proofs.rows import Rows
+from dbt_covenant.sql.passes.proofs.rows import OUTSIDE, Rows
 from dbt_covenant.sql.passes.proofs.splits import ScannedColumn, find_splits
 from dbt_covenant.sql.passes.proofs.stacks import Branch, add_shared_keys, merge_columns
 from dbt_covenant.sql.passes.proofs.summaries import open_guarantees, summarise_rows
@@ -150,10 +150,11 @@ class ProofPass:
             self.visit_step(step)
         first = context.next_attribute
         rows = self.visit(query.input)
-        for name, slot, _, _ in query.heading.columns:
+        for slot in query.heading.slots:
             if context.attributes[slot] < first:
                 # An enclosing query's column gets an attribute of its own, which an outer join may make NULL.
-                context.attributes[slot] = add_attribute(rows.facts_of(-1), rows, context)
+                context.attributes[slot] = add_attribute(OUTSIDE, rows, context)
+        for name, slot, _, _ in query.heading.columns:
             context.names[context.attributes[slot]] = name
         return rows
 

@@ -165,6 +165,9 @@ class ResultFinder:
         is_null_safe = call.kind in (exp.Is, exp.NullSafeEQ, exp.NullSafeNEQ, exp.EqualNull)
         if call.kind is exp.Is and not isinstance(call.operands[1], Constant):
             return _TRUTHS | ONLY_NULL
+        if call.kind is exp.Is and call.operands[1] != NULL:
+            # IS TRUE holds for any number but zero, and not only for the one that equals TRUE.
+            lefts = _as_truths(lefts)
         tested = make_call(exp.NullSafeEQ) if call.kind is exp.Is else call
         relation, is_negated = find_relation(tested, self.semantics)
         is_negated = is_negated or (call.kind is exp.Is and bool(call.option("negate")))

@@ -18,7 +18,7 @@ from dbt_covenant.sql.plan import Expression
 
 # The attributes that some others determine, each with what that assumes.
 Closure = dict[int, Assumptions]
-_OUTSIDE = ColumnFacts(nulls=(Doubt("unknown", "it comes from an enclosing query"),))
+OUTSIDE = ColumnFacts(nulls=(Doubt("unknown", "it comes from an enclosing query"),))
 
 
 @dataclass
@@ -52,7 +52,7 @@ class Rows:
         )
 
     def facts_of(self, attribute: int) -> ColumnFacts:
-        facts = self.facts.get(attribute, _OUTSIDE)
+        facts = self.facts.get(attribute, OUTSIDE)
         if self.matched and any(doubt.marker in self.matched for doubt in facts.nulls):
             return facts._replace(nulls=tuple(doubt for doubt in facts.nulls if doubt.marker not in self.matched))
         return facts
