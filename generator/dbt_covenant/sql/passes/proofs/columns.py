@@ -130,10 +130,12 @@ def _find_origins(
             text = f"{{place}} gives {context.show(part).strip('`')}"
             origins[value] = context.make_doubt("literal", text, part.at or written.at, str(value))
     is_chosen = is_call(resolved, (*CONDITIONALS, exp.Coalesce, exp.Nullif, exp.Cast, exp.Upper, exp.Lower, exp.Trim))
-    if results - origins.keys() or (UNKNOWN in results and not is_chosen):
+    computed = results - origins.keys()
+    if not is_chosen:
+        computed |= results & {UNKNOWN}
+    if computed:
         name = resolved.kind.key if isinstance(resolved, Call) else "expression"
-        doubt = context.make_doubt("unknown", "it is computed at {place}", written.at, name)
-        origins |= dict.fromkeys(results - origins.keys() | (set() if is_chosen else results & {UNKNOWN}), doubt)
+        origins |= dict.fromkeys(computed, context.make_doubt("unknown", "it is computed at {place}", written.at, name))
     return origins
 
 

@@ -71,25 +71,32 @@ def _find_positions(branches: Sequence[Branch], order: Sequence[int]) -> set[int
 
 def _find_tags(branches: Sequence[Branch]) -> list[int] | None:
     """Positions in which any two branches are certain to differ, or None if there are none."""
-    closed = {}
+    values = {}
     for position in range(len(branches[0].columns)):
-        results = [branch.rows.results_of(branch.columns[position]) for branch in branches]
-        # Values that differ only in letter case, blanks or type may be equal in the warehouse.
-        spelled = [None if UNKNOWN in each else {_spell(value) for value in each} for each in results]
-        if None not in spelled and sum(len(each or ()) for each in spelled) == len(set().union(*filter(None, spelled))):
+        values[position] = [_spell_values(branch, position) for branch in branches]
+        if _are_disjoint(values[position]):
             return [position]
-        closed[position] = spelled
+    if len(branches) > _MAX_PAIRED:
+        return None
     tags: list[int] = []
-    for one, other in combinations(range(len(branches)), 2) if len(branches) <= _MAX_PAIRED else [(0, 0)]:
-        differing = (
-            position
-            for position in (*tags, *closed)
-            if (a := closed[position][one]) is not None and (b := closed[position][other]) is not None and not a & b
-        )
+    for one, other in combinations(range(len(branches)), 2):
+        differing = (each for each in (*tags, *values) if _are_disjoint([values[each][one], values[each][other]]))
         if (tag := next(differing, None)) is None:
             return None
-        tags += [] if tag in tags else [tag]
+        if tag not in tags:
+            tags.append(tag)
     return tags
+
+
+def _are_disjoint(parts: Sequence[set[object] | None]) -> bool:
+    known = [each for each in parts if each is not None]
+    return len(known) == len(parts) and sum(map(len, known)) == len(set().union(*known))
+
+
+def _spell_values(branch: Branch, position: int) -> set[object] | None:
+    """Values that differ only in letter case, blanks or type may be equal in the warehouse, and are spelled alike."""
+    results = branch.rows.results_of(branch.columns[position])
+    return None if UNKNOWN in results else set(map(_spell, results))
 
 
 def _spell(value: object) -> object:
