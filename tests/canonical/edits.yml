@@ -176,3 +176,11 @@ unknown_column_replaced:
   before: {up: "select * from raw.bare", final: "select k, a from m.up"}
   other:
     - [{up: "select * replace (a + 1 as a) from raw.bare", final: "select k, a from m.up"}, derivation-changed, "+ 1"]
+text_that_equals_a_number:
+  before: select length(cast(c.code as text)) as n from raw.codes c join raw.loose l on l.k = c.code
+  other:
+    - ["select length(cast(l.k as text)) as n from raw.codes c join raw.loose l on l.k = c.code", derivation-changed, ""]
+a_month_and_a_day:
+  before: select day(make_date(2025, 1, 28 + k) + interval 1 month + interval 1 day) as n from raw.loose
+  other:
+    - ["select day(make_date(2025, 1, 28 + k) + interval 1 day + interval 1 month) as n from raw.loose", derivation-changed, MONTH]

@@ -35,6 +35,7 @@ sources:
       - name: loose
         columns: [{name: k, data_type: bigint}, {name: a, data_type: bigint}, {name: b, data_type: bigint}]
       - name: bare
+      - {name: codes, columns: [{name: code, data_type: varchar}]}
 """
 _SIZES = (12, 9, 9, 7, 5, 3, 1, 0)
 
@@ -116,6 +117,7 @@ def _open_databases():
         connections.append(connection := duckdb.connect(config={"threads": 1}))
         # The plain plan is the reference, and for so few rows it is also the quickest.
         connection.execute("create schema raw; pragma disable_optimizer")
+        connection.execute("create table raw.codes as select '01' as code")
         for table, rows in _make_rows(chance, size).items():
             connection.execute(f"create table raw.{table} (k bigint, a bigint, b bigint)")
             if rows:

@@ -4,8 +4,9 @@ A model that gives what it gave before is taken as a stored table. Only the othe
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Literal, NamedTuple
 
 from dbt_covenant.analysis.edits import Edits
@@ -14,6 +15,7 @@ from dbt_covenant.engines.records import engine_named
 from dbt_covenant.limits import TooSlow, limit_time_and_depth
 from dbt_covenant.markers import REF, THIS, TableKey
 from dbt_covenant.project.queries import Query
+from dbt_covenant.sql.guarantees import ColumnType
 from dbt_covenant.sql.passes.canonical.build import FormBuilder, TableSource, TooManyItems
 from dbt_covenant.sql.passes.canonical.form import Form, Item
 from dbt_covenant.sql.passes.canonical.signatures import Signer, sign_form
@@ -131,13 +133,19 @@ class Comparison:
         kept = revision.find_retention(model)
         return TableSource(model.name, revision.plan_model(model).builds, kept.description, kept.unique_key)
 
+    def _find_types(self, key: TableKey) -> Mapping[str, ColumnType]:
+        """Both sides go by the working tree, so that declaring a type changes nothing."""
+        new = self.sides[1]
+        return {} if key[0] == THIS else new.of_table(key).types
+
     def _build(
         self, index: int, source: TableSource, names: Sequence[str], written_out: set[str], effort: Effort
     ) -> SimplifiedForm:
         side, use_proofs = self.sides[index], effort != "plain"
 
         def describe_stored(name: str, key: TableKey) -> TableSource:
-            return TableSource(name, guarantees=side.of_table(key) if use_proofs and key[0] != THIS else None)
+            guarantees = side.of_table(key) if use_proofs and key[0] != THIS else None
+            return TableSource(name, guarantees=guarantees, find_types=partial(self._find_types, key))
 
         def find_source(key: TableKey) -> TableSource:
             table = side.revision.find_table(key)

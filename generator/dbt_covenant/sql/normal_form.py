@@ -30,11 +30,11 @@ def normalise_call(call: Call) -> Expression:
     if kind is exp.In and (items := call.operands_in("expressions")):
         return make_call(kind, this=call.operand("this"), expressions=in_order(items))
     if kind in (exp.And, exp.Or):
-        return connect(kind, in_order(_flatten(call)))
+        return connect(kind, in_order(flatten_chain(call)))
     # T-SQL joins text with a plus, and there the order matters.
     is_sum = kind is exp.Add and not any(isinstance(each, Constant) and each.kind == "string" for each in call.operands)
     if is_sum or kind in (exp.EQ, exp.NEQ, exp.Mul):
-        operands = in_order(call.operands if kind in (exp.EQ, exp.NEQ) else _flatten(call))
+        operands = in_order(call.operands if kind in (exp.EQ, exp.NEQ) else flatten_chain(call))
         return reduce(lambda left, right: make_call(kind, this=left, expression=right), operands)
     return call
 
@@ -87,9 +87,15 @@ def _first_text(expression: Expression) -> str:
     return expression.text if isinstance(expression, Word | Constant) else ""
 
 
-def _flatten(call: Call) -> list[Expression]:
+def flatten_chain(call: Call) -> list[Expression]:
     """The operands of a chain such as `a + b + c`. A long part stays whole, as a chain can double with each model."""
     parts: list[Expression] = []
     for each in call.operands:
-        parts += _flatten(each) if is_call(each, call.kind) and each.size < 500 else [each]
-    return parts
+        parts += flatten_chain(each) if is_call(each, call.kind) and each.size < 500 else [each]
+    # A month and then a day is not always the same as a day and then a month.
+    return [*call.operands] if call.kind is exp.Add and sum(map(_is_span, parts)) > 1 else parts
+
+
+def _is_span(expression: Expression) -> bool:
+    factors = expression.operands if is_call(expression, exp.Mul) else (expression,)
+    return any(is_call(each, exp.Interval) for each in factors)

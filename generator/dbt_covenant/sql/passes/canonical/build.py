@@ -1,6 +1,6 @@
 """From plans to the canonical form. Each use of a CTE or of a model gets items of its own."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from dbt_covenant.sql import plan
 from dbt_covenant.sql.behaviour import find_multiplying_calls
 from dbt_covenant.sql.builds import Build
 from dbt_covenant.sql.calls import conjuncts, is_call, make_call
-from dbt_covenant.sql.guarantees import Guarantees
+from dbt_covenant.sql.guarantees import ColumnType, Guarantees
 from dbt_covenant.sql.passes.canonical.columns import Columns, Getter, Relation, TermBuilder, Visit
 from dbt_covenant.sql.passes.canonical.form import Condition, Form, Item, ItemKind, Terms, Written
 from dbt_covenant.sql.passes.canonical.joins import visit_join
@@ -42,6 +42,7 @@ class TableSource(NamedTuple):
     unique_key: Sequence[str] = ()
     # Of a stored table, if its tests may be relied on.
     guarantees: Guarantees | None = None
+    find_types: Callable[[], Mapping[str, ColumnType]] = dict
 
 
 class FormBuilder:
@@ -81,7 +82,7 @@ class FormBuilder:
     def _open_source(self, source: TableSource, written: Written | None, depth: int) -> tuple[Item, Getter]:
         if not source.builds:
             rows, table = self.wrap(Item("rows"), "table", source.name, written, source.name.rpartition(".")[2])
-            table.guarantees = source.guarantees
+            table.guarantees, table.find_types = source.guarantees, source.find_types
             return rows, partial(self.terms.make, "column", table)
         opened = [self._open_build(build, depth) for build in source.builds]
         if len(opened) == 1 and not source.history:

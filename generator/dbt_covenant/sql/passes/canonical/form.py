@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from dbt_covenant.engines.semantics import Semantics
 from dbt_covenant.sql.behaviour import is_strict, is_volatile
 from dbt_covenant.sql.builds import Build
-from dbt_covenant.sql.guarantees import Guarantees
+from dbt_covenant.sql.guarantees import ColumnType, Guarantees
 from dbt_covenant.sql.plan import Call, Expression, Ref, digest_of
 
 # `optional` is the far side of an outer join, and `window` holds the rows that window functions see.
@@ -61,6 +61,8 @@ class Item:
     pads: bool = False
     # Of a table: what its tests make certain, if that is to be relied on.
     guarantees: Guarantees | None = None
+    # Of a table: the types of its columns, as far as they are known.
+    find_types: Callable[[], Mapping[str, ColumnType]] = dict
 
     def adopt(self, other: "Item") -> None:
         """Take over the items and the conditions of another."""

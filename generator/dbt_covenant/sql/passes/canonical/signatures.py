@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from dbt_covenant.markers import THIS
 from dbt_covenant.sql.calls import is_call
+from dbt_covenant.sql.normal_form import flatten_chain
 from dbt_covenant.sql.passes.canonical.form import Form, Item, Leaf, Terms
 from dbt_covenant.sql.passes.canonical.respell import SYMMETRIC
 from dbt_covenant.sql.plan import Call, Constant, Expression, Ref, digest_of
@@ -59,7 +60,7 @@ class Signer:
         return self._terms[key]
 
     def _sign_call(self, call: Call, scope: Item | None) -> str:
-        operands = _flatten(call) if call.kind in (exp.Add, exp.Mul) else call.operands
+        operands = flatten_chain(call) if call.kind in (exp.Add, exp.Mul) else call.operands
         parts = [self.sign_term(operand, scope) for operand in operands]
         # T-SQL joins text with a plus, and there the order matters.
         has_text = call.kind is exp.Add and any(
@@ -112,10 +113,14 @@ class Signer:
         """The two leaves that a condition makes interchangeable in an item's rows, if it does."""
         if not (is_call(term, exp.EQ) and len(term.operands) == 2) or self.terms.semantics.folds_text:
             return ()
-        columns = [self.terms.leaf_of(operand, "column") for operand in term.operands]
-        if all(column and item in column.item.chain() for column in columns) and columns[0] != columns[1]:
-            return tuple(operand.slot for operand in term.operands if isinstance(operand, Ref))
-        return ()
+        left, right = (self.terms.leaf_of(operand, "column") for operand in term.operands)
+        if not (left and right) or left == right or any(item not in each.item.chain() for each in (left, right)):
+            return ()
+        # The number 1 equals the text '01', and yet one cannot stand for the other.
+        types = (each.item.find_types().get(each.name) for each in (left, right))
+        if {each.family == "text" for each in types if each} == {True, False}:
+            return ()
+        return tuple(operand.slot for operand in term.operands if isinstance(operand, Ref))
 
     def _find_class(self, number: int, scope: Item | None) -> frozenset[int] | None:
         """An optional item also sees the equalities of the rows that it is joined to."""
@@ -181,13 +186,6 @@ def _find_side(term: Expression, operand: Ref) -> int:
     """Where a column stands in a call for which that matters."""
     is_sided = isinstance(term, Call) and term.kind not in SYMMETRIC
     return term.operands.index(operand) if isinstance(term, Call) and is_sided and operand in term.operands else -1
-
-
-def _flatten(call: Call) -> list[Expression]:
-    parts: list[Expression] = []
-    for each in call.operands:
-        parts += _flatten(each) if is_call(each, call.kind) and each.size < 500 else [each]
-    return parts
 
 
 def _hash(*parts: str) -> str:
