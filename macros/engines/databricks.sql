@@ -7,3 +7,18 @@
 {% macro databricks__replace_table(table, copy) %}
     {% do covenant.default__replace_table(table, copy) %}
 {% endmacro %}
+
+
+{% macro databricks__change_rows(table, columns, leaving, arriving) %}
+    {% do covenant.default__change_rows(table, columns, leaving, arriving) %}
+{% endmacro %}
+
+
+{% macro databricks__update_rows(table, values, condition) %}
+    {% do covenant.default__update_rows(table, values, condition) %}
+{% endmacro %}
+
+
+{% macro databricks__delete_rows(table, condition) %}
+    {% do covenant.default__delete_rows(table, condition) %}
+{% endmacro %}

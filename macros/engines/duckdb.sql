@@ -11,6 +11,21 @@
 {% endmacro %}
 
 
+{% macro duckdb__change_rows(table, columns, leaving, arriving) %}
+    {% do covenant.delete_and_insert_rows(table, columns, leaving, arriving) %}
+{% endmacro %}
+
+
+{# DuckDB's hash of a nested value leaves out where each list ends, so those are hashed as text. #}
+{% macro duckdb__fingerprint(columns) %}
+    {% set values = [] %}
+    {% for name, type in columns.items() %}
+        {% do values.append(covenant.as_text(name) if '[' in type or 'struct' in type | lower or 'map' in type | lower else name) %}
+    {% endfor %}
+    {{ return('hash(' ~ values | join(', ') ~ ')') }}
+{% endmacro %}
+
+
 {% macro duckdb__may_read(view, identifier) %}
     {% set query %}
         select 1

@@ -55,15 +55,6 @@
         {% do covenant.rename_table(copy, table) %}
         {{ return(none) }}
     {% endif %}
-    {% set held, offered = run_query(
-        'select obj_description(' ~ covenant.postgres_oid(table) ~ ", 'pg_class') as held, "
-        ~ 'obj_description(' ~ covenant.postgres_oid(copy) ~ ", 'pg_class') as offered"
-    )[0] %}
-    {% if (held or '').startswith('Copied at ') and held > offered %}
-        {% do covenant.run_statement('drop table ' ~ copy.render()) %}
-        {{ return('overtaken') }}
-    {% endif %}
-
     {% set names, changes, retyped = [], [], [] %}
     {% for name, type in wanted %}
         {% do names.append(adapter.quote(name)) %}
@@ -79,8 +70,51 @@
     {% do covenant.restore_views(views) %}
     {% do covenant.run_statement('delete from ' ~ table.render()) %}
     {% do covenant.run_statement('insert into ' ~ table.render() ~ ' (' ~ names | join(', ') ~ ') select * from ' ~ copy.render()) %}
-    {% do covenant.run_statement('comment on table ' ~ table.render() ~ ' is ' ~ covenant.literal(offered)) %}
+    {% do covenant.pass_on_comment(copy, table) %}
     {% do covenant.run_statement('drop table ' ~ copy.render()) %}
+{% endmacro %}
+
+
+{% macro read_comment(table) %}
+    {{ return(run_query('select obj_description(' ~ covenant.postgres_oid(table) ~ ", 'pg_class') as note")[0][0] or '') }}
+{% endmacro %}
+
+
+{% macro pass_on_comment(copy, table) %}
+    {% do covenant.run_statement('comment on table ' ~ table.render() ~ ' is ' ~ covenant.literal(covenant.read_comment(copy))) %}
+{% endmacro %}
+
+
+{% macro postgres__is_overtaken(table, copy) %}
+    {% set held = covenant.read_comment(table) %}
+    {{ return(held.startswith('Copied at ') and held > covenant.read_comment(copy)) }}
+{% endmacro %}
+
+
+{# Refilling would write every row and index entry anew, so only the rows that differ are written. #}
+{% macro postgres__apply_whole_batch(gate, batch, counts, keeps_columns) %}
+    {% if not keeps_columns %}
+        {{ return(covenant.default__apply_whole_batch(gate, batch, counts, keeps_columns)) }}
+    {% elif counts.rows_added or counts.rows_removed %}
+        {% set leaving = covenant.find_changed_rows(gate, gate.columns) if counts.rows_removed else none %}
+        {% do covenant.change_rows(gate.accepted, gate.columns, leaving, covenant.select_added_rows(gate, batch)) %}
+    {% endif %}
+    {% do covenant.pass_on_comment(batch.table, gate.accepted) %}
+{% endmacro %}
+
+
+{% macro postgres__change_rows(table, columns, leaving, arriving) %}
+    {% do covenant.delete_and_insert_rows(table, columns, leaving, arriving) %}
+{% endmacro %}
+
+
+{% macro postgres__fingerprint(columns) %}
+    {{ return('cast(md5(cast(row(' ~ columns | join(', ') ~ ') as text)) as uuid)') }}
+{% endmacro %}
+
+
+{% macro postgres__has_table(relation) %}
+    {{ return(covenant.postgres__describe_columns(relation) | length > 0) }}
 {% endmacro %}
 
 

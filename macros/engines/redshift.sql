@@ -18,6 +18,16 @@
 
 {% macro redshift__write_obstacle(relation) %}{{ return(none) }}{% endmacro %}
 
+{% macro redshift__has_table(relation) %}{{ return(covenant.default__has_table(relation)) }}{% endmacro %}
+
+{% macro redshift__fingerprint(columns) %}{{ return(covenant.default__fingerprint(columns)) }}{% endmacro %}
+
+{% macro redshift__is_overtaken(table, copy) %}{{ return(false) }}{% endmacro %}
+
+{% macro redshift__apply_whole_batch(gate, batch, counts, keeps_columns) %}
+    {% do covenant.default__apply_whole_batch(gate, batch, counts, keeps_columns) %}
+{% endmacro %}
+
 {# The published views are late-binding, so they find the new table by its name, as on DuckDB. #}
 {% macro redshift__replace_table(table, copy) %}{% do covenant.duckdb__replace_table(table, copy) %}{% endmacro %}
 

@@ -30,11 +30,50 @@
 
 {# Nothing replaces a Parquet table in one step. An overwrite deletes first, so the old table is renamed instead. #}
 {% macro spark__replace_table(table, copy) %}
-    {% set previous = covenant.relation_beside(table.identifier ~ '__previous').render() %}
+    {% set previous = table.incorporate(path={'identifier': table.identifier ~ '__previous'}).render() %}
     {% if covenant.relation_exists(table) %}
         {% do covenant.run_statement('drop table if exists ' ~ previous) %}
         {% do covenant.run_statement('alter table ' ~ table.render() ~ ' rename to ' ~ previous) %}
     {% endif %}
     {% do covenant.run_statement('alter table ' ~ copy.render() ~ ' rename to ' ~ table.render()) %}
     {% do covenant.run_statement('drop table if exists ' ~ previous) %}
+{% endmacro %}
+
+
+{# A Parquet table can be added to, but no row of it can change. So these three write it anew. #}
+{% macro spark__change_rows(table, columns, leaving, arriving) %}
+    {% set values = {} %}
+    {% for name in covenant.columns_of(table) %}
+        {% do values.update({name: 'null'}) %}
+    {% endfor %}
+    {% for name in columns %}
+        {% do values.update({name | trim('`') | lower: name}) %}
+    {% endfor %}
+    {% set arrivals = 'select ' ~ values.values() | join(', ') ~ ' from ' ~ arriving ~ ' as arriving' %}
+    {% do covenant.rewrite_without(table, covenant.is_leaving(leaving), arrivals) %}
+{% endmacro %}
+
+
+{% macro spark__update_rows(table, values, condition) %}
+    {% set selected = {} %}
+    {% for name, _ in covenant.describe_columns(table) %}
+        {% do selected.update({name | lower: adapter.quote(name)}) %}
+    {% endfor %}
+    {% for name, value in values.items() %}
+        {% do selected.update({name | trim('`') | lower: value}) %}
+    {% endfor %}
+    {% do covenant.rewrite_without(table, condition, 'select ' ~ selected.values() | join(', ') ~ ' from ' ~ table ~ ' where ' ~ condition) %}
+{% endmacro %}
+
+
+{% macro spark__delete_rows(table, condition) %}
+    {% do covenant.rewrite_without(table, condition) %}
+{% endmacro %}
+
+
+{% macro rewrite_without(table, condition, arrivals=none) %}
+    {% set copy = table.incorporate(path={'identifier': table.identifier ~ '__next'}) %}
+    {% do covenant.drop_table(copy) %}
+    {% do covenant.copy_rows(copy, 'select * from ' ~ table ~ ' where not (' ~ condition ~ ')' ~ (' union all ' ~ arrivals if arrivals else '')) %}
+    {% do covenant.replace_table(table, copy) %}
 {% endmacro %}

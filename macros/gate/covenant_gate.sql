@@ -1,4 +1,4 @@
-{# The table behind a gated view. It is replaced only by a batch that this very run has copied and checked. #}
+{# The table behind a gated view. It is changed only by a batch that this very run has copied and checked. #}
 {% materialization covenant_gate, default %}
     {% set accepted, node = this.incorporate(type='table'), covenant.candidate_node() %}
 
@@ -6,21 +6,23 @@
     {{ run_hooks(pre_hooks, inside_transaction=true) }}
     {% call statement('main') %}select 1{% endcall %}
 
-    {% set batch = none if flags.EMPTY else covenant.checked_batch(node) %}
     {% do covenant.lock_relation(accepted) %}
-    {% if flags.EMPTY %}
+    {% set gate = covenant.open_gate(node) %}
+    {% set batch = none if flags.EMPTY else covenant.checked_batch(gate) %}
+    {% if not batch %}
         {% do covenant.keep_accepted_rows(accepted, node) %}
     {% elif invocation_args_dict.get('sample') %}
-        {% set outcome = covenant.publish_sample(accepted, node, batch) %}
+        {% set outcome = covenant.publish_sample(gate, batch) %}
     {% else %}
-        {% set outcome = covenant.publish_batch(accepted, batch) %}
+        {% set outcome = covenant.publish_batch(gate, batch) %}
     {% endif %}
+    {% do covenant.drop_scratch_tables(node.unique_id) %}
 
     {{ run_hooks(post_hooks, inside_transaction=true) }}
     {% do adapter.commit() %}
-    {% if not flags.EMPTY %}
-        {% do covenant.run_state().batches.pop(node.unique_id) %}
-        {% do covenant.record_gate(node, 'passed', outcome) %}
+    {% do covenant.record_gate(node, 'passed', outcome) if batch %}
+    {% if batch and 'increment' in gate.settings and not invocation_args_dict.get('sample') %}
+        {% do log('Covenant: ' ~ gate.name ~ ': ' ~ outcome ~ '.', info=true) %}
     {% endif %}
     {{ run_hooks(post_hooks, inside_transaction=false) }}
     {{ return({'relations': [accepted.incorporate(type='view') if covenant.is_view(accepted) else accepted]}) }}
@@ -29,53 +31,32 @@
 
 {# The gate's pre-hook. It checks upstream's types when the candidate, which usually does, was not selected in this run. #}
 {% macro guard_gate(upstream) %}
-    {% if execute and covenant.candidate_node().unique_id not in covenant.run_state().broken %}
+    {% if execute and covenant.candidate_node().unique_id not in covenant.run_state().batches %}
         {% do covenant.guard_upstream(upstream, covenant.candidate_node()) %}
     {% endif %}
     {{ return('') }}
 {% endmacro %}
 
 
-{# The copy that kept the contract. A batch that broke it fails the node, once its rejects are stored. #}
-{% macro checked_batch(node) %}
-    {% set state = covenant.run_state() %}
-    {% do covenant.stage_batch(node, ref(node.name)) if node.unique_id not in state.broken %}
-    {% if state.broken[node.unique_id] %}
+{# The batch that kept the contract, or none while the gate is shut. One that broke it fails the node, once its rejects are stored. #}
+{% macro checked_batch(gate) %}
+    {% set node, batches = gate.node, covenant.run_state().batches %}
+    {% if node.unique_id not in batches or covenant.is_outdated(gate, batches[node.unique_id]) %}
+        {% do covenant.drop_scratch_tables(node.unique_id) %}
+        {% do covenant.stage_batch(node, ref(node.name)) %}
+    {% endif %}
+    {% set batch = batches[node.unique_id] %}
+    {% if batch.broken %}
         {% do adapter.commit() %}
-        {% set checks = state.broken[node.unique_id] | map(attribute='check') | join(', ') %}
+        {% set checks = batch.broken | map(attribute='check') | join(', ') %}
         {% do exceptions.raise_compiler_error('The gate refused the batch, which broke ' ~ checks ~ '.') %}
     {% endif %}
-    {{ return(state.batches[node.unique_id]) }}
+    {{ return(none if batch.get('is_shut') else batch) }}
 {% endmacro %}
 
 
-{# Returns what happened, for the log. #}
-{% macro publish_batch(accepted, batch) %}
-    {% do covenant.carry_removed_columns(accepted, batch) if covenant.relation_exists(accepted) %}
-    {% set overtaken = covenant.replace_table(accepted, batch) == 'overtaken' %}
-    {{ return('another run had published a later batch' if overtaken else 'the batch was published') }}
-{% endmacro %}
-
-
-{# A sample never takes the place of accepted rows. Where there are none, as in a new CI schema, it gives models something to read. #}
-{% macro publish_sample(accepted, node, batch) %}
-    {% if covenant.relation_exists(accepted) and covenant.has_rows(accepted) %}
-        {% do covenant.keep_accepted_rows(accepted, node) %}
-        {% do adapter.drop_relation(batch) %}
-        {% set outcome = 'the sample was not published, because it would replace accepted rows' %}
-    {% else %}
-        {% do covenant.publish_batch(accepted, batch) %}
-        {% set outcome = 'the sample was published, because the gate held no rows' %}
-    {% endif %}
-    {% do log('Covenant: ' ~ node.config.meta.contract ~ ' ' ~ node.config.meta.contract_version ~ ': ' ~ outcome ~ '.', info=true) %}
-    {{ return(outcome) }}
-{% endmacro %}
-
-
-{# Readers' views name a removed field until dbt replaces them, so its column stays, without values. #}
-{% macro carry_removed_columns(accepted, batch) %}
-    {% set present = covenant.columns_of(batch) %}
-    {% for name, type in covenant.describe_columns(accepted) if name | lower not in present %}
-        {% do covenant.run_statement('alter table ' ~ batch.render() ~ ' add column ' ~ adapter.quote(name) ~ ' ' ~ type) %}
-    {% endfor %}
+{# Whether another run has changed what the batch's verdict rests on. That of a plain whole batch rests on no accepted row. #}
+{% macro is_outdated(gate, batch) %}
+    {% set state = covenant.read_gate_state(gate) %}
+    {{ return(state.generation != batch.generation and (gate.settings or state.get('shut_at') or batch.get('is_shut'))) }}
 {% endmacro %}

@@ -1,40 +1,60 @@
-{# Appends offending rows, each with the rule that it broke. A row that is there for the same rule is not added again. #}
-{% macro keep_rejects(rejects, node, offending) %}
-    {% set columns, text = covenant.declared_columns(node), covenant.engine_record().text %}
-    {% do covenant.retype_columns(rejects, node) if covenant.relation_exists(rejects) %}
-    {% do covenant.add_columns(rejects, dict(
-        covenant_rule=text, covenant_check=text, covenant_version=text, covenant_rejected_at=covenant.engine_record().timestamp,
-        covenant_row_hash=text, **columns
-    )) %}
+{# `covenant_held_in` and `covenant_resolved_in` are numbers of events in the gate's history. #}
+{% macro prepare_rejects(gate) %}
+    {% set text, moment, number = covenant.engine_record().text, covenant.engine_record().timestamp, dbt.type_bigint() %}
+    {% set columns = dict(
+        covenant_rule=text, covenant_check=text, covenant_version=text, covenant_rejected_at=moment, covenant_row_hash=text, **gate.fields
+    ) %}
+    {% do covenant.retype_columns(gate.rejects, gate.node) if covenant.relation_exists(gate.rejects) %}
+    {% do covenant.add_columns(gate.rejects, dict(columns, covenant_resolved_at=moment, covenant_resolved_in=number, covenant_held_in=number)) %}
+{% endmacro %}
 
+
+{# Appends offending rows, each with the rule that it broke. A row that is open for the same rule is not added again. #}
+{% macro keep_rejects(gate, offending) %}
+    {% set rejects, names = gate.rejects.render(), gate.fields | join(', ') %}
     {# A stored hash goes out of date when a field is widened or removed, so the stored values are hashed again too. #}
-    {% set row_hash = covenant.hash_row(columns, covenant.columns_of(rejects)) if offending %}
+    {% set row_hash = covenant.hash_reject(gate) if offending %}
     {% for facts, rows in offending %}
+        {% set is_open = 'covenant_check = ' ~ covenant.literal(facts.check) ~ ' and covenant_resolved_at is null' %}
+        {% set open_rejects = '(select * from ' ~ rejects ~ ' where ' ~ is_open ~ ')' %}
         {% set insert %}
-            insert into {{ rejects.render() }} (
-                covenant_rule, covenant_check, covenant_version, covenant_rejected_at, covenant_row_hash, {{ columns | join(', ') }}
-            )
+            insert into {{ rejects }} (covenant_rule, covenant_check, covenant_version, covenant_rejected_at, covenant_row_hash, {{ names }})
             select
                 {{ covenant.literal(facts.rule) }}, {{ covenant.literal(facts.check) }}, {{ covenant.literal(facts.contract_version) }},
-                cast('{{ covenant.now().strftime("%Y-%m-%d %H:%M:%S") }}' as {{ covenant.engine_record().timestamp }}),
-                covenant_row_hash, {{ columns | join(', ') }}
+                {{ covenant.clock_literal() }}, covenant_row_hash, {{ names }}
             from (select offending.*, {{ row_hash }} as covenant_row_hash from ({{ rows }}) as offending) as refused
-            where not exists (
-                select 1
-                from {{ rejects.render() }} as kept
-                where kept.covenant_check = {{ covenant.literal(facts.check) }} and kept.covenant_row_hash = refused.covenant_row_hash
-            ) and not exists (
-                select 1
-                from (
-                    select {{ row_hash }} as covenant_row_hash
-                    from {{ rejects.render() }}
-                    where covenant_check = {{ covenant.literal(facts.check) }}
-                ) as kept
-                where kept.covenant_row_hash = refused.covenant_row_hash
-            )
+            where not {{ covenant.is_among(['covenant_row_hash'], open_rejects) }}
+                and not {{ covenant.is_among(['covenant_row_hash'], open_rejects, [row_hash]) }}
         {% endset %}
         {% do covenant.run_statement(insert) %}
     {% endfor %}
+{% endmacro %}
+
+
+{# Every batch reads the open rejects' rows again. So one that a published batch did not hold is now published, or gone. #}
+{% macro resolve_rejects(gate, batch, number) %}
+    {% set is_open = 'covenant_resolved_at is null' %}
+    {% set resolved = {'covenant_resolved_at': covenant.clock_literal(), 'covenant_resolved_in': number} %}
+    {% if 'held' not in batch %}
+        {{ return(covenant.update_rows(gate.rejects, resolved, is_open)) }}
+    {% endif %}
+    {% set is_held = covenant.is_among(['covenant_check', covenant.hash_reject(gate)], batch.held, ['covenant_check', 'covenant_row_hash']) %}
+    {% do covenant.update_rows(gate.rejects, resolved, is_open ~ ' and not ' ~ is_held) %}
+    {% do covenant.update_rows(gate.rejects, {'covenant_held_in': number}, is_open ~ ' and covenant_held_in is null') %}
+{% endmacro %}
+
+
+{# A rollback takes out the mended rows too. They may be behind the mark, where only an open reject brings them back. #}
+{% macro reopen_rejects(gate, number) %}
+    {% if covenant.has_table(gate.rejects) %}
+        {% set was_resolved = 'covenant_resolved_in is not null and covenant_resolved_in >= ' ~ number %}
+        {% do covenant.update_rows(gate.rejects, {'covenant_resolved_at': 'null', 'covenant_resolved_in': 'null'}, was_resolved) %}
+    {% endif %}
+{% endmacro %}
+
+
+{% macro hash_reject(gate) %}
+    {{ return(covenant.hash_row(gate.fields, covenant.columns_of(gate.rejects))) }}
 {% endmacro %}
 
 

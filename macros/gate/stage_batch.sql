@@ -1,46 +1,48 @@
-{#
-    The post-hook of a candidate view. It makes the one copy of the batch, and checks that copy, so what is
-    published is what was checked, whatever happens upstream meanwhile. It writes beside the running node, because
-    under --defer the candidate may be production's.
-#}
+{# The post-hook of a candidate view. It copies and checks a batch, and leaves it for the gate to publish. #}
 {% macro stage_batch(node=none, candidate=none) %}
     {% do adapter.dispatch('revoke_grants', 'covenant')(this) if execute and candidate is none %}
     {# `dbt clone` runs hooks too. #}
     {% if not covenant.is_building() or flags.EMPTY %}
         {{ return('') }}
     {% endif %}
-    {% set node, candidate, state = node or model, candidate or this, covenant.run_state() %}
-    {% do covenant.lock_relation(covenant.relation_beside(node.alias)) %}
-    {% set batch = covenant.new_batch_relation(node) %}
-    {% set names = covenant.declared_columns(node) | join(', ') %}
-    {% do covenant.copy_rows(batch, 'select ' ~ names ~ ' from ' ~ candidate.render()) %}
-
-    {% set broken, offending = [], [] %}
-    {% for entry in node.config.meta.checks %}
-        {% set facts, arguments = dict(covenant.contract_facts(node), **entry.facts), dict(entry.arguments) %}
-        {% for key, template in entry.get('templates', {}).items() %}
-            {% do arguments.update({key: render(template)}) %}
-        {% endfor %}
-        {% set found = covenant.check(entry.test, batch, arguments, facts) %}
-        {% set verdict = covenant.verdict(facts, entry.severity, covenant.judge_rows(found, facts) if 'rows' in found else found) %}
-        {% do state.verdicts.update({facts.check: verdict}) %}
-        {% if verdict.outcome == 'failed' %}
-            {% do broken.append(verdict) %}
-            {% do offending.append([facts, found.rejects]) if 'rejects' in found %}
-        {% endif %}
-    {% endfor %}
-
-    {% set rejects = covenant.rejects_relation(node) %}
-    {% do covenant.keep_rejects(rejects, node, offending) %}
-    {% if broken %}
-        {% set kept = ' The offending rows are in ' ~ rejects.schema ~ '.' ~ rejects.identifier ~ '.' if offending else '' %}
-        {% do covenant.record_gate(node, 'failed', 'the batch was not published; ' ~ covenant.describe_published_rows(node) ~ kept) %}
-        {% do adapter.drop_relation(batch) %}
+    {% set gate = covenant.open_gate(node or model) %}
+    {% do covenant.lock_relation(covenant.relation_beside(gate.node.alias)) %}
+    {% do covenant.drop_abandoned_tables(gate) %}
+    {% set state = covenant.read_gate_state(gate) %}
+    {% if state.get('shut_at') %}
+        {% set batch = covenant.skip_batch(gate, state) %}
     {% else %}
-        {% do state.batches.update({node.unique_id: batch}) %}
+        {% do covenant.prepare_rejects(gate) %}
+        {% set batch = covenant.read_batch(gate, candidate or this, state) %}
+        {% do batch.update(broken=covenant.judge_batch(gate, batch)) %}
+        {% do covenant.refuse_batch(gate, batch) if batch.broken %}
     {% endif %}
-    {% do state.broken.update({node.unique_id: broken}) %}
+    {% do covenant.run_state().batches.update({gate.node.unique_id: batch}) %}
     {{ return('') }}
+{% endmacro %}
+
+
+{# The build goes on, so that the models downstream are built from the rows that the rollback restored. #}
+{% macro skip_batch(gate, state) %}
+    {% for check in covenant.list_gate_checks(gate) %}
+        {% set verdict = covenant.verdict(check.facts, check.severity, {'outcome': 'not_checked', 'seen': 'the gate is shut'}) %}
+        {% do covenant.run_state().verdicts.update({check.facts.check: verdict}) %}
+    {% endfor %}
+    {% do covenant.record_gate(
+        gate.node, 'warned',
+        'the gate has been shut since the rollback at ' ~ state.shut_at ~ ' UTC, and takes no batch. Once upstream is mended, run'
+        ~ ' `contracts gate resume ' ~ gate.node.config.meta.contract ~ '`.'
+    ) %}
+    {{ return({'is_shut': true, 'generation': state.generation, 'broken': []}) }}
+{% endmacro %}
+
+
+{% macro refuse_batch(gate, batch) %}
+    {% set kept = ' The offending rows are in ' ~ gate.rejects.schema ~ '.' ~ gate.rejects.identifier ~ '.' if batch.has_rejects else '' %}
+    {% do covenant.record_gate(gate.node, 'failed', 'the batch was not published; ' ~ covenant.describe_published_rows(gate.node) ~ kept) %}
+    {% set summary = 'the batch broke ' ~ batch.broken | map(attribute='check') | join(', ') %}
+    {% do covenant.record_event(gate, 'refused', summary, {'rows_read': batch.rows_read}) %}
+    {% do covenant.drop_scratch_tables(gate.node.unique_id) %}
 {% endmacro %}
 
 
@@ -51,7 +53,7 @@
 
 {# What readers see after a refusal. A view from before the gate is replaced only once a batch has passed. #}
 {% macro describe_published_rows(node) %}
-    {% set accepted = covenant.node_after(node) %}
+    {% set accepted = covenant.accepted_node(node) %}
     {% set view = covenant.node_relation(covenant.node_after(accepted)) %}
     {% set has_accepted = covenant.relation_exists(covenant.node_relation(accepted)) %}
     {% if covenant.relation_exists(view) and not (has_accepted and adapter.dispatch('may_read', 'covenant')(view, accepted.alias)) %}

@@ -15,13 +15,14 @@
 {% endmacro %}
 
 
-{# A key with a NULL in it is left to the `required` check. #}
+{# A key with a NULL in it is left to the `required` check. With `values_from`, only the keys of that relation are looked for. #}
 {% macro check_unique_rows(relation, arguments, facts) %}
     {% set columns = arguments.columns %}
     {% set rows %}
         select {{ columns | join(', ') }}, count(*) as covenant_copies
         from {{ relation }}
         where {{ columns | join(' is not null and ') }} is not null
+            {{ 'and ' ~ covenant.is_among(columns, arguments.values_from) if 'values_from' in arguments }}
         group by {{ columns | join(', ') }}
         having count(*) > 1
     {% endset %}

@@ -7,6 +7,9 @@
     {% if reason %}
         {{ return({'outcome': 'not_checked', 'seen': reason}) }}
     {% endif %}
+    {% if test in ('row_change', 'held_rows') and 'batch' not in arguments %}
+        {{ return({'outcome': 'not_checked', 'seen': 'the gate checks it when it takes a batch'}) }}
+    {% endif %}
     {% set measures = test not in ('each_row', 'not_future', 'unique_rows', 'references', 'expects') %}
     {% if measures and not covenant.is_building() %}
         {{ return({'outcome': 'not_checked', 'seen': 'it is measured by dbt build and dbt test'}) }}

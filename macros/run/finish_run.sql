@@ -9,8 +9,8 @@
     {% endif %}
     {% do covenant.print_unused_acceptances() %}
     {% set state = covenant.run_state() %}
-    {% for batch in state.batches.values() %}
-        {% do adapter.drop_relation(batch) %}
+    {% for table in state.scratch.values() | sum(start=[]) %}
+        {% do adapter.drop_relation(table) %}
     {% endfor %}
     {% set overlooked = [] %}
     {% for result in results if result.node.resource_type == 'test' %}

@@ -39,11 +39,11 @@
 {% macro explain_verdict(verdict) %}
     {% set subject = verdict.contract ~ ' ' ~ verdict.contract_version %}
     {% if verdict.rule == 'gate' %}
-        {{ return('REFUSED ' ~ subject ~ ': ' ~ covenant.on_one_line(verdict.seen)) }}
+        {{ return(('SHUT ' if verdict.outcome == 'warned' else 'REFUSED ') ~ subject ~ ': ' ~ covenant.on_one_line(verdict.seen)) }}
     {% endif %}
     {% set heading = {'failed': 'BROKEN', 'warned': 'WARNING', 'accepted': 'ACCEPTED', 'error': 'NOT RUN'}[verdict.outcome] %}
     {% set lines = [
-        heading ~ ' ' ~ subject ~ ', rule ' ~ verdict.rule ~ ' (' ~ verdict.check ~ ')',
+        ('HELD' if verdict.get('held') else heading) ~ ' ' ~ subject ~ ', rule ' ~ verdict.rule ~ ' (' ~ verdict.check ~ ')',
         '  seen:      ' ~ verdict.seen,
         '  promised:  ' ~ verdict.promised,
         '  owner:     ' ~ verdict.owner ~ (' (' ~ verdict.contact ~ ')' if verdict.contact else ''),
@@ -51,6 +51,8 @@
     {% if verdict.outcome == 'failed' and verdict.rule in ('volume', 'drift') %}
         {% set accept = "--vars '{contracts_accept: {" ~ verdict.contract ~ ': [' ~ verdict.rule ~ "]}}'" %}
         {% do lines.append('  next:      if the data is right, admit it for one run with ' ~ accept) %}
+    {% elif verdict.rule == 'quarantine' %}
+        {% do lines.append('  next:      mend the rows upstream, and the next build publishes them') %}
     {% elif verdict.outcome == 'failed' and verdict.rule == 'types' %}
         {% do lines.append('  next:      restore the column upstream, or convert it on purpose with an expression in `from`') %}
     {% endif %}

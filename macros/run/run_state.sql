@@ -1,10 +1,10 @@
 {#
     What the nodes of one run tell each other. `graph` is the one object that they all share.
     verdicts: by check. queries: the offending rows of a test, by check.
-    batches and broken: by candidate, the table that waits to be published, and the verdicts that stopped one.
+    batches and scratch: by candidate, the batch that was checked, and the tables that were made for it.
 #}
 {% macro run_state() %}
-    {{ return(graph.setdefault('covenant_' ~ invocation_id, {'verdicts': {}, 'queries': {}, 'batches': {}, 'broken': {}})) }}
+    {{ return(graph.setdefault('covenant_' ~ invocation_id, {'verdicts': {}, 'queries': {}, 'batches': {}, 'scratch': {}})) }}
 {% endmacro %}
 
 

@@ -9,6 +9,22 @@
 {% endmacro %}
 
 
+{# The same, for a table that another build may have made since dbt filled its cache. #}
+{% macro has_table(relation) %}
+    {{ return(adapter.dispatch('has_table', 'covenant')(relation)) }}
+{% endmacro %}
+
+{% macro default__has_table(relation) %}
+    {{ return(covenant.relation_exists(relation)) }}
+{% endmacro %}
+
+
+{% macro drop_table(table) %}
+    {% do covenant.run_statement('drop table if exists ' ~ table.render()) %}
+    {% do adapter.cache_dropped(table) %}
+{% endmacro %}
+
+
 {# `dbt clone` leaves a view in place of a table, and PostgreSQL would write through it to the table that was cloned. #}
 {% macro is_view(relation) %}
     {{ return(adapter.dispatch('is_view', 'covenant')(relation)) }}
@@ -68,6 +84,7 @@
 
 {% macro copy_rows(copy, query) %}
     {% do adapter.dispatch('copy_rows', 'covenant')(copy, query) %}
+    {% do adapter.cache_added(copy) %}
 {% endmacro %}
 
 {% macro default__copy_rows(copy, query) %}
@@ -75,16 +92,13 @@
 {% endmacro %}
 
 
-{#
-    Gives a table the rows and columns of a copy, and drops the copy. If another run has already published later rows,
-    it keeps those and returns 'overtaken'. A view in the table's place is dropped, and never written to.
-#}
+{# Gives a table the rows and columns of a copy, and drops the copy. A view in the table's place is dropped, and never written to. #}
 {% macro replace_table(table, copy) %}
     {% set lifted = adapter.dispatch('drop_view', 'covenant')(table.incorporate(type='view')) if covenant.is_view(table) else [] %}
-    {% set outcome = adapter.dispatch('replace_table', 'covenant')(table, copy) %}
+    {% do adapter.dispatch('replace_table', 'covenant')(table, copy) %}
+    {% do adapter.cache_dropped(copy) %}
     {% do adapter.cache_added(table) %}
     {% do covenant.restore_views(lifted) %}
-    {{ return(outcome) }}
 {% endmacro %}
 
 {% macro default__replace_table(table, copy) %}

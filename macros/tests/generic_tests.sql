@@ -10,6 +10,10 @@
 
 {% test expects(model) %}{{ covenant.run_test('expects', model, kwargs) }}{% endtest %}
 
+{% test row_change(model) %}{{ covenant.run_test('row_change', model, kwargs) }}{% endtest %}
+
+{% test held_rows(model) %}{{ covenant.run_test('held_rows', model, kwargs) }}{% endtest %}
+
 {% test row_share(model) %}{{ covenant.run_test('row_share', model, kwargs) }}{% endtest %}
 
 {% test row_count_band(model) %}{{ covenant.run_test('row_count_band', model, kwargs) }}{% endtest %}

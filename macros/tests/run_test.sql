@@ -13,7 +13,7 @@
         {{ return(covenant.verdict_sql(state.verdicts[name])) }}
     {% endif %}
 
-    {% set found = covenant.check(test, relation, arguments, facts) %}
+    {% set found = covenant.check(test, covenant.choose_tested_rows(relation), arguments, facts) %}
     {% if 'rows' in found %}
         {% do state.queries.update({name: found}) %}
         {{ return(found.rows) }}
@@ -23,8 +23,20 @@
 {% endmacro %}
 
 
+{# Upstream may hold rows that this gate holds back or never reads again, so a test without a batch reads what was accepted. #}
+{% macro choose_tested_rows(relation) %}
+    {% set node = graph.nodes.get(model.get('attached_node')) %}
+    {% set settings = node.config.meta.get('gate', {}) if node and node.name.endswith('__candidate') else {} %}
+    {% if covenant.is_building() and ('increment' in settings or 'quarantine' in settings) %}
+        {% set accepted = covenant.node_relation(covenant.accepted_node(node)) %}
+        {{ return(accepted if covenant.relation_exists(accepted) else relation) }}
+    {% endif %}
+    {{ return(relation) }}
+{% endmacro %}
+
+
 {% macro verdict_sql(verdict) %}
     select seen
     from (select {{ covenant.literal(covenant.as_comment(verdict.get('seen', ''))) }} as seen) as verdict
-    where {{ '1 = 1' if verdict.get('outcome') in ('failed', 'warned') else '1 = 0' }}
+    where {{ '1 = 1' if verdict.get('outcome') in ('failed', 'warned') and not verdict.get('held') else '1 = 0' }}
 {% endmacro %}

@@ -28,6 +28,17 @@
 {% endmacro %}
 
 
+{# The clock as the package's own tables store it. #}
+{% macro format_clock() %}
+    {{ return(covenant.now().strftime('%Y-%m-%d %H:%M:%S')) }}
+{% endmacro %}
+
+
+{% macro clock_literal() %}
+    {{ return("cast('" ~ covenant.format_clock() ~ "' as " ~ covenant.engine_record().timestamp ~ ')') }}
+{% endmacro %}
+
+
 {% macro format_moment(moment) %}
     {{ return(moment.strftime('%Y-%m-%d %H:%M %Z')) }}
 {% endmacro %}

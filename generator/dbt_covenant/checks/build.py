@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from dbt_covenant.checks.check import Check
 from dbt_covenant.checks.columns import column_checks
+from dbt_covenant.checks.gate import quarantine_checks, row_change_checks
 from dbt_covenant.checks.measures import field_measures, freshness_checks, volume_checks
 from dbt_covenant.checks.rows import key_checks, parity_checks, reference_checks, rule_checks
 from dbt_covenant.checks.values import handles_checks, value_checks
@@ -34,6 +35,8 @@ def build_checks(
     checks += reference_checks(contract, current, engine)
     checks += parity_checks(contract, engine)
     checks += rule_checks(contract, engine)
+    checks += row_change_checks(contract, engine)
+    checks += quarantine_checks(contract)
     checks += volume_checks(contract, engine)
     checks += freshness_checks(contract, engine)
     checks += sorted(expectations, key=lambda check: check.label)

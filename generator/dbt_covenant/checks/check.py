@@ -16,6 +16,8 @@ from dbt_covenant.findings import Severity
 #   table   all of them, or the columns themselves
 CheckScope = Literal["row", "key", "window", "table"]
 
+EARLIER = "covenant_earlier"
+
 
 class Template(str):
     """Text whose Jinja is meant to run. All other text is escaped on its way into a dbt file."""
@@ -155,6 +157,33 @@ class ReferenceCheck(Check):
         if self.needs:
             arguments["to"] = Template(f"{{{{ {self.needs[0]} }}}}")
         return arguments
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowChangeCheck(Check):
+    """No row meets `violation`, in which `EARLIER` is the value of `compared` in the accepted row of the same key."""
+
+    compared: str
+    violation: str
+
+    scope = "row"
+    test = "row_change"
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return {"column": self.compared, "violation": self.violation, "shows": [value.sql for value in self.shown]}
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuarantineCheck(Check):
+    """Warns of the rows that the gate held back."""
+
+    scope = "table"
+    test = "held_rows"
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return {}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -264,6 +264,25 @@ CONSTRAINTS = (
         ),
         summary=lambda field: f"those of {field.references}",
     ),
+    Constraint(
+        "transitions",
+        keys=(
+            ConstraintKey(
+                "transitions",
+                "For each value of the enum, the values that may follow it in a row of the same key.",
+                on_change="compared apart",
+            ),
+        ),
+        fits=WRITABLE,
+    ),
+    Constraint(
+        "immutable",
+        keys=(
+            ConstraintKey(
+                "immutable", "Once a key's row is published, the value never changes.", on_change="higher is stricter"
+            ),
+        ),
+    ),
 )
 CONSTRAINT_KEYS = {key.name: key for constraint in CONSTRAINTS for key in constraint.keys}
 _BY_KEY = {key.name: constraint for constraint in CONSTRAINTS for key in constraint.keys}

@@ -47,6 +47,9 @@ DESCRIPTIONS = {
         "calendar": "The days on which data is due. Default: every day, in UTC.",
         "freshness": "When data arrives.",
         "volume": "How many rows arrive.",
+        "increment": "Check and publish only the rows that are new. A name alone stands for `field`.",
+        "quarantine": "Hold bad rows back at the gate, and publish the rest. A value alone stands for `max`.",
+        "stamp": "The name of one more published column: the version under which each row was accepted.",
         "consumers": "Who depends on it.",
         "producer_sql": "Paths or globs of the producer's own SQL.",
         "policy": "How changes are made. Default: the project's policy.",
@@ -111,6 +114,11 @@ DESCRIPTIONS = {
         "compare": "`trailing` (default) or `same_weekday`.",
         "severity": _SEVERITY,
     },
+    "Increment": {
+        "field": "The required date or timestamp that says when a row last changed.",
+        "lookback": "How far before the newest accepted row a batch starts, for rows that arrive late. Default: 0.",
+    },
+    "Quarantine": {"max": "The most that may be held: a share of the batch, like `1%`, or a number of rows."},
     "Consumer": {
         "name": "The consumer's name, unique in the contract.",
         "team": "The consuming team.",
@@ -134,7 +142,11 @@ DESCRIPTIONS = {
         "summary": "What will change.",
         "values": "The enum values that will come or go.",
     },
-    "Migration": {"plan": "The path of the plan.", "acknowledged_by": "The consumers that have agreed."},
+    "Migration": {
+        "plan": "The path of the plan.",
+        "acknowledged_by": "The consumers that have agreed.",
+        "parity": "Test that this major and the one before agree, key by key, on the fields that did not change.",
+    },
     "ChangelogEntry": {
         "version": "The version that made the change.",
         "summary": "What changed.",

@@ -63,6 +63,16 @@ class Reference(NamedTuple):
         return f"{self.contract}.{self.field}"
 
 
+class Allowance(NamedTuple):
+    """A number of rows, or a share of them."""
+
+    amount: Decimal
+    is_share: bool
+
+    def __str__(self) -> str:
+        return f"{(self.amount * 100).normalize():f}%" if self.is_share else str(self.amount)
+
+
 class Part(pydantic.BaseModel):
     # A part is validated within its contract, so building a validator for each would only slow the start.
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", defer_build=True)
@@ -131,6 +141,8 @@ class Field(Part):
     not_future: bool = False
     drift: Drift | None = None
     references: Reference | None = None
+    transitions: dict[str, tuple[Value, ...]] | None = None
+    immutable: bool = False
     severity: Severity = "error"
     deprecated: Deprecation | None = None
     classification: Literal["none", "internal", "personal", "sensitive"] | None = None
@@ -184,6 +196,15 @@ class Volume(Part):
     severity: Severity = "error"
 
 
+class Increment(Part):
+    field: str
+    lookback: Annotated[dt.timedelta, "lookback"] = dt.timedelta(0)
+
+
+class Quarantine(Part):
+    max: Allowance
+
+
 class Consumer(Part):
     name: Name
     team: str | None = None
@@ -214,6 +235,7 @@ class Notice(Part):
 class Migration(Part):
     plan: FilePath | None = None
     acknowledged_by: tuple[str, ...] = ()
+    parity: bool = False
 
 
 class ChangelogEntry(Part):
@@ -264,6 +286,9 @@ class Contract(Located):
     calendar: Calendar = Calendar()
     freshness: Freshness | None = None
     volume: Volume | None = None
+    increment: Increment | None = None
+    quarantine: Quarantine | None = None
+    stamp: Name | None = None
     consumers: tuple[Consumer, ...] = ()
     producer_sql: tuple[FilePath, ...] = ()
     policy: Policy = Policy()
@@ -289,6 +314,17 @@ class Contract(Located):
 
     def field(self, name: str) -> Field | None:
         return next((field for field in self.fields if field.name.lower() == name.lower()), None)
+
+    @property
+    def published_fields(self) -> tuple[Field, ...]:
+        """The columns that readers see: the fields, and then the stamp."""
+        if self.stamp is None:
+            return self.fields
+        description = "The version of the contract under which the row was accepted."
+        stamp = Field.model_construct(
+            name=self.stamp, type=DataType("string"), from_=f"'{self.version}'", description=description, required=True
+        )
+        return (*self.fields, stamp)
 
     @property
     def major(self) -> int:

@@ -4,7 +4,7 @@ import datetime as dt
 from decimal import Decimal
 from typing import Any
 
-from dbt_covenant.contract.model import Field, Part, Reference, Upstream, Version
+from dbt_covenant.contract.model import Allowance, Field, Part, Reference, Upstream, Version
 from dbt_covenant.contract.types import DataType
 
 _DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
@@ -43,7 +43,7 @@ def duration(span: dt.timedelta) -> tuple[int | Decimal, str]:
 def _value(key: str, value: Any) -> Any:
     if isinstance(value, Part):
         return plain(value)
-    if isinstance(value, Version | Upstream | Reference | DataType):
+    if isinstance(value, Version | Upstream | Reference | DataType | Allowance):
         return str(value)
     if isinstance(value, tuple):
         return [_DAYS[day] for day in value] if key == "days" else [_value("", item) for item in value]

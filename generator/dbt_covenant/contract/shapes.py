@@ -5,7 +5,7 @@ from types import NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 from dbt_covenant.contract.constraints import CONSTRAINTS
-from dbt_covenant.contract.model import Deprecation, Field, Migration, Owner, Part
+from dbt_covenant.contract.model import Deprecation, Field, Increment, Migration, Owner, Part, Quarantine
 from dbt_covenant.contract.spellings import SPELLINGS, ScalarSpelling, keywords
 from dbt_covenant.findings import Value
 
@@ -16,7 +16,13 @@ NOT_FOR_MEMBERS = (
     "deprecated",
     *(key.name for each in CONSTRAINTS if not each.value_test for key in each.keys),
 )
-_SHORTHANDS: dict[type[Part], str] = {Deprecation: "sunset", Migration: "plan", Owner: "team"}
+_SHORTHANDS: dict[type[Part], str] = {
+    Deprecation: "sunset",
+    Increment: "field",
+    Migration: "plan",
+    Owner: "team",
+    Quarantine: "max",
+}
 
 
 @dataclass

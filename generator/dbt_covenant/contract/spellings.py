@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from dbt_covenant.contract import times
 from dbt_covenant.contract.dialects import DIALECTS, dialect_named
 from dbt_covenant.contract.expressions import parse_expression
-from dbt_covenant.contract.model import Reference, Upstream, Version
+from dbt_covenant.contract.model import Allowance, Reference, Upstream, Version
 from dbt_covenant.contract.pins import parse_pin
 from dbt_covenant.contract.suggestions import closest
 from dbt_covenant.contract.types import DataType, parse_type
@@ -83,6 +83,19 @@ def _count(text: str) -> int:
     if not 0 <= count < 2**63:
         raise ValueError("write a count of zero or more that fits in a bigint")
     return count
+
+
+def _allowance(text: str) -> Allowance:
+    try:
+        if text.endswith("%") or 0 < parse_number(text) < 1:
+            return Allowance(_share(text), is_share=True)
+        return Allowance(Decimal(_count(text)), is_share=False)
+    except ValueError:
+        raise ValueError("write a share of the batch, like `1%`, or a number of rows, like `500`") from None
+
+
+def _lookback(text: str) -> dt.timedelta:
+    return dt.timedelta(0) if re.fullmatch(r"0+ ?[a-z]*", text, re.IGNORECASE) else times.parse_duration(text)
 
 
 def _upstream(text: str) -> Upstream:
@@ -159,6 +172,7 @@ SPELLINGS: dict[object, ScalarSpelling] = {
     Version: ScalarSpelling(_version, {**_NUMERIC, "examples": ["1.0.0"]}),
     Upstream: ScalarSpelling(_upstream, _text("ref('stg_orders')", "source('shop', 'orders')")),
     Reference: ScalarSpelling(_reference, _text("customers.customer_id")),
+    Allowance: ScalarSpelling(_allowance, {**_NUMERIC, "examples": ["1%", "500"]}),
     "identifier": ScalarSpelling(_identifier, {"type": "string", "pattern": f"^{_IDENTIFIER}$"}),
     "name": ScalarSpelling(_name, _SCALAR),
     "meaning": ScalarSpelling(lambda text: " ".join(text.split()), _text()),
@@ -166,6 +180,7 @@ SPELLINGS: dict[object, ScalarSpelling] = {
     "pattern": ScalarSpelling(_pattern, _text(), exact=True),
     "zone": ScalarSpelling(times.parse_zone, _text("UTC", "America/Chicago")),
     "days": ScalarSpelling(times.parse_days, {"type": ["integer", "string"], "minimum": 0}),
+    "lookback": ScalarSpelling(_lookback, {"type": ["string", "integer"], "examples": ["1d", "2h"]}),
     "weekdays": ScalarSpelling(times.parse_weekdays, {"type": ["string", "array"], "examples": ["business", "all"]}),
     "dialect": ScalarSpelling(_dialect, _text(*DIALECTS)),
     "pin": ScalarSpelling(_pin, {**_NUMERIC, "examples": ["^2"]}),

@@ -10,6 +10,7 @@ from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.contract.names import relation_call
 from dbt_covenant.engines.engine import Engine
 from dbt_covenant.render import relations
+from dbt_covenant.render.gate_settings import describe_gate
 from dbt_covenant.render.jinja_text import escape, expression
 from dbt_covenant.render.publication import Publication
 from dbt_covenant.render.static_docs import escape_sql
@@ -23,14 +24,17 @@ def model_files(publication: Publication) -> dict[str, str]:
     """The SQL of one major, by model name."""
     contract, engine = publication.contract, publication.engine
     guard = f"guard_upstream({contract.from_})"
-    shaped = _select((_select_field(field, engine) for field in contract.fields), str(contract.from_))
+    shaped = _select((_select_field(field, engine) for field in contract.published_fields), str(contract.from_))
     waits = "".join(f"-- depends_on: {{{{ {call} }}}}\n" for call in publication.waits_for)
     if contract.publish == "view":
         return {contract.versioned_model: f"{_config(_pre_hook(guard, _COMMENTS))}{waits}\n{shaped}"}
 
-    checks = "".join(f"        {expression(_gate_entry(check), indent=' ' * 8)},\n" for check in publication.checks)
+    settings = describe_gate(publication)
+    entries = (_gate_entry(check) | ({"scope": check.scope} if settings else {}) for check in publication.checks)
+    checks = "".join(f"        {expression(entry, indent=' ' * 8)},\n" for entry in entries)
     stage = '    post_hook="{{ covenant.stage_batch() }}"'
-    gate = f"    meta={{'checks': [\n{checks}    ]}}"
+    own = f"'gate': {expression(settings, indent=' ' * 4)}, " if settings else ""
+    gate = f"    meta={{{own}'checks': [\n{checks}    ]}}"
     candidate, accepted = (
         f"ref('{name(contract)}')" for name in (relations.name_candidate_model, relations.name_accepted_model)
     )
@@ -39,7 +43,10 @@ def model_files(publication: Publication) -> dict[str, str]:
     fresh_grants = ["    copy_grants=false"] if "copy_grants" in engine.view_config else []
     staged = _config(_pre_hook(_WITHHOLD, guard), stage, _NO_READERS, *fresh_grants, gate)
     published = _config(_pre_hook(f"guard_accepted({accepted})", _COMMENTS))
-    typed = (f"{_cast(engine.identifier(f.name), f, engine)} as {engine.identifier(f.name)}" for f in contract.fields)
+    typed = (
+        f"{_cast(engine.identifier(f.name), f, engine)} as {engine.identifier(f.name)}"
+        for f in contract.published_fields
+    )
     return {
         relations.name_candidate_model(contract): f"{staged}{waits}\n{shaped}",
         relations.name_accepted_model(contract): f"{upstream}{waits}\n{_select(_names(contract, engine), candidate)}",
@@ -66,7 +73,7 @@ def _select(columns: Iterable[str], relation: str) -> str:
 
 
 def _names(contract: Contract, engine: Engine) -> list[str]:
-    return [engine.identifier(field.name) for field in contract.fields]
+    return [engine.identifier(field.name) for field in contract.published_fields]
 
 
 def _cast(sql: str, field: Field, engine: Engine) -> str:

@@ -36,7 +36,7 @@ def properties(majors: Sequence[Publication], has_bare_name: bool, project: Proj
     current = majors[0].contract
     versions = [_version_entry(major, project) for major in majors]
     versioned = {"name": current.model, "latest_version": current.major, "versions": versions}
-    columns = [_describe_column(field, majors[0].engine) for field in current.fields]
+    columns = [_describe_column(field, majors[0].engine) for field in current.published_fields]
     bare_name = {
         "name": relations.bare_name(current),
         "description": escape(bare_name_page(current, project)),
@@ -136,7 +136,7 @@ def _columns_and_tests(
         tests.setdefault(check.column.name if check.column else None, []).append(
             _test_entry(publication, check, project, check.name in builtin, extra)
         )
-    columns = [_column_entry(field, publication.engine, tests.get(field.name)) for field in contract.fields]
+    columns = [_column_entry(field, publication.engine, tests.get(field.name)) for field in contract.published_fields]
     return ({"data_tests": tests[None]} if None in tests else {}) | {"columns": columns}
 
 
