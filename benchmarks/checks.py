@@ -71,7 +71,10 @@ def after_a_comment(project: Path, command: str) -> Cost:
 def after_a_contract_edit(project: Path, command: str) -> Cost:
     """A new field, whose name is looked up in the whole history."""
     subprocess.run([*GIT, "checkout", "-q", "."], cwd=project, check=True)
-    file, field = project / "contracts/dataset_0.yml", f"fields:\n- {{name: extra_{next(EDITS)}, type: string}}\n"
+    file, field = (
+        project / "contracts/dataset_0.yml",
+        f"fields:\n- {{name: extra_{next(EDITS)}, type: string, from: note_5}}\n",
+    )
     file.write_text(file.read_text().replace("1.0.0", "1.1.0").replace("fields:\n", field))
     cost(project, "generate")
     return cost(project, command)
