@@ -14,7 +14,7 @@ GOOD = [(1, "paid", 10), (2, "paid", 20)]
 BETTER = [*GOOD, (3, "paid", 30)]
 BAD = [*GOOD, (3, "lost", 30)]
 REJECTED = [("enum", 3, "lost")]
-GATE = ["orders_v1__accepted", "orders_v1__candidate", "orders_v1__rejects"]
+GATE = ["orders_v1__accepted", "orders_v1__batches", "orders_v1__candidate", "orders_v1__rejects"]
 
 
 def promise(shop, fields=FIELDS):

@@ -50,7 +50,7 @@ def test_rejects_keep_a_column_whose_type_changed(shop):
     promise(shop, FIELDS | {"size": {"type": "string"}})
     load(shop, [(1, "paid", "S"), (4, "gone", "XL")])
     assert (shop.dbt("build").code, published(shop)) == (1, GOOD)
-    assert rejects(shop, "id, size, size__before_8") == [(3, None, 30), (4, "XL", None)]
+    assert rejects(shop, "id, size, size__before_11") == [(3, None, 30), (4, "XL", None)]
 
 
 def test_readers_can_read_between_the_removal_of_a_field_and_the_new_views(shop):
