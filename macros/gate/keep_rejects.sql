@@ -9,22 +9,25 @@
 {% endmacro %}
 
 
-{# Appends offending rows, each with the rule that it broke. A row that is open for the same rule is not added again. #}
+{# Appends offending rows, each with the rule that it broke. A row that is there for the same rule is not added again, but reopened. #}
 {% macro keep_rejects(gate, offending) %}
     {% set rejects, names = gate.rejects.render(), gate.fields | join(', ') %}
     {# A stored hash goes out of date when a field is widened or removed, so the stored values are hashed again too. #}
     {% set row_hash = covenant.hash_reject(gate) if offending %}
+    {% set as_new = {'covenant_resolved_at': 'null', 'covenant_resolved_in': 'null', 'covenant_held_in': 'null'} %}
     {% for facts, rows in offending %}
-        {% set is_open = 'covenant_check = ' ~ covenant.literal(facts.check) ~ ' and covenant_resolved_at is null' %}
-        {% set open_rejects = '(select * from ' ~ rejects ~ ' where ' ~ is_open ~ ')' %}
+        {% set of_check = 'covenant_check = ' ~ covenant.literal(facts.check) %}
+        {% set kept = '(select * from ' ~ rejects ~ ' where ' ~ of_check ~ ')' %}
+        {% set refused = '(select offending.*, ' ~ row_hash ~ ' as covenant_row_hash from (' ~ rows ~ ') as offending)' %}
+        {% set is_back = of_check ~ ' and covenant_resolved_at is not null and ' ~ covenant.is_among([row_hash], refused, ['covenant_row_hash']) %}
+        {% do covenant.update_rows(gate.rejects, as_new, is_back) %}
         {% set insert %}
             insert into {{ rejects }} (covenant_rule, covenant_check, covenant_version, covenant_rejected_at, covenant_row_hash, {{ names }})
             select
                 {{ covenant.literal(facts.rule) }}, {{ covenant.literal(facts.check) }}, {{ covenant.literal(facts.contract_version) }},
                 {{ covenant.clock_literal() }}, covenant_row_hash, {{ names }}
-            from (select offending.*, {{ row_hash }} as covenant_row_hash from ({{ rows }}) as offending) as refused
-            where not {{ covenant.is_among(['covenant_row_hash'], open_rejects) }}
-                and not {{ covenant.is_among(['covenant_row_hash'], open_rejects, [row_hash]) }}
+            from {{ refused }} as refused
+            where not {{ covenant.is_among(['covenant_row_hash'], kept) }} and not {{ covenant.is_among(['covenant_row_hash'], kept, [row_hash]) }}
         {% endset %}
         {% do covenant.run_statement(insert) %}
     {% endfor %}

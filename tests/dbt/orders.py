@@ -15,6 +15,8 @@ BETTER = [*GOOD, (3, "paid", 30)]
 BAD = [*GOOD, (3, "lost", 30)]
 REJECTED = [("enum", 3, "lost")]
 GATE = ["orders_v1__accepted", "orders_v1__batches", "orders_v1__candidate", "orders_v1__rejects"]
+# Once a batch has replaced another, the way back is there too.
+CHANGED_GATE = sorted([*GATE, "orders_v1__changes", "orders_v1__replaced"])
 
 
 def promise(shop, fields=FIELDS):

@@ -59,6 +59,8 @@ class PlainGate:
             last_good += [earlier[key] for key in {row.id for row in bad} if key in earlier]
 
         self.open_rejects |= set(held)
+        if self.way_back:
+            self.way_back[3].difference_update(held)
         if held and self.is_too_many(held, batch, start):
             return "refused"
         self.publish({*kept, *good, *last_good}, set(held))

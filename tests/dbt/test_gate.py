@@ -3,7 +3,7 @@
 import signal
 
 import pytest
-from orders import BAD, BETTER, FIELDS, GATE, GOOD, REJECTED, load, promise, published, rejects, stalled
+from orders import BAD, BETTER, CHANGED_GATE, FIELDS, GATE, GOOD, REJECTED, load, promise, published, rejects, stalled
 from warehouses import ENGINE
 
 pytestmark = pytest.mark.dbt
@@ -70,7 +70,7 @@ def test_a_process_killed_while_it_publishes_loses_nothing(shop):
     _, owner, started, run = left.split("_")
     shop.query(f"create table main_covenant.batch_{owner}_{int(started) - 90000}_{run} as select 1")
     shop.dbt("build").ok()
-    assert (published(shop), shop.tables_in("main_covenant")) == (BETTER, [left, *GATE])
+    assert (published(shop), shop.tables_in("main_covenant")) == (BETTER, [left, *CHANGED_GATE])
 
 
 def test_a_deferred_gate_writes_nothing_to_production(shop):
@@ -91,7 +91,7 @@ def test_builds_after_a_clone_write_nothing_to_production(shop):
     save_state(shop)
     history = shop.log()
     shop.dbt("clone", "--state", "state").ok()
-    assert shop.tables_in("ci_covenant") == GATE[:2]
+    assert shop.tables_in("ci_covenant") == ["orders_v1__accepted", "orders_v1__candidate"]
     shop.query("create view ci_covenant.orders_v1__rejects as select * from main_covenant.orders_v1__rejects")
     shop.query("create view ci.covenant_results as select * from main.covenant_results")
 
@@ -102,7 +102,7 @@ def test_builds_after_a_clone_write_nothing_to_production(shop):
     shop.dbt("run").ok()
     assert shop.query("select id from ci_published.orders order by id") == [(1,), (2,), (4,)]
     assert (published(shop), rejects(shop), shop.log()) == (GOOD, REJECTED, history)
-    assert shop.tables_in("ci_covenant") == GATE
+    assert shop.tables_in("ci_covenant") == CHANGED_GATE
 
 
 def test_empty_after_a_clone_changes_the_fields_of_the_clone_alone(shop):

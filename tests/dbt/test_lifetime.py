@@ -63,7 +63,7 @@ def test_a_field_can_go_and_another_change_its_type_and_the_rejects_keep_both(sh
     load(shop, [(1, "paid", "S"), (2, "paid", "XL")])
     shop.dbt("build").ok()
     assert published(shop) == [(1, "paid", "S"), (2, "paid", "XL")]
-    assert rejects(shop, "size, size__before_9, note")[-1] == (None, 2**40, "new")
+    assert rejects(shop, "size, size__before_12, note")[-1] == (None, 2**40, "new")
 
 
 def test_the_report_reads_the_log(shop):

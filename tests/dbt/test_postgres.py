@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
-from orders import BAD, BETTER, FIELDS, GATE, GOOD, REJECTED, load, promise, published, rejects, stalled
+from orders import BAD, BETTER, CHANGED_GATE, FIELDS, GOOD, REJECTED, load, promise, published, rejects, stalled
 from warehouses import ENGINE
 
 pytestmark = [
@@ -103,7 +103,7 @@ def test_a_second_build_waits_its_turn_while_readers_go_on(shop):
             time.sleep(0.05)
         assert (second.done(), published(shop)) == (False, GOOD)
     assert (first.returncode, second.result().code) == (0, 0), first.output + second.result().output
-    assert (published(shop), rejects(shop), shop.tables_in("main_covenant")) == (later, REJECTED, GATE)
+    assert (published(shop), rejects(shop), shop.tables_in("main_covenant")) == (later, REJECTED, CHANGED_GATE)
     assert gates(shop) == ["the batch was published"] * 2
 
 
@@ -112,7 +112,7 @@ def test_a_slow_build_does_not_publish_over_a_later_batch(shop):
     with stalled(shop, "orders_v1__accepted", before="begin") as slow:
         load(shop, BETTER)
         shop.dbt("build").ok()
-    assert (slow.returncode, published(shop), shop.tables_in("main_covenant")) == (0, BETTER, GATE), slow.output
+    assert (slow.returncode, published(shop), shop.tables_in("main_covenant")) == (0, BETTER, CHANGED_GATE), slow.output
     assert gates(shop) == ["the batch was published", "another run had published a later batch"]
 
 
@@ -168,4 +168,4 @@ def test_long_names_fit_in_stored_failures_and_in_the_rejects(shop):
     shop.dbt("build", "--store-failures").ok()
     promise(shop, FIELDS | {long: {"type": "string", "from": "status"}})
     shop.dbt("run").ok()
-    assert rejects(shop, f"id, {long}, {long[:44]}__before_9_9") == [(3, None, None)]
+    assert rejects(shop, f"id, {long}, {long[:44]}__before_12_12") == [(3, None, None)]
