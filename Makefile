@@ -33,13 +33,13 @@ test-fast: $(INSTALLED)
 	$(BIN)/python -m pytest -n 2 --dist loadscope --no-dbt
 
 # The tests start the PostgreSQL server and Spark on loopback. Spark needs Java 17 or later.
-EVERY_ENGINE := $(patsubst %,tests/dbt/test_%.py,cases columns infer lifetime)
+EVERY_ENGINE := $(patsubst %,tests/dbt/test_%.py,cases columns infer lifetime) tests/dbt/test_increments.py tests/dbt/test_gate_model.py
 
 test-engines: $(ENGINES)
 	$(MAKE) --no-print-directory --keep-going --jobs 2 test-postgres test-spark
 
 test-postgres: $(ENGINES)
-	COVENANT_ENGINE=postgres $(BIN)/python -m pytest -q $(EVERY_ENGINE) tests/dbt/test_gate.py tests/dbt/test_postgres.py
+	COVENANT_ENGINE=postgres $(BIN)/python -m pytest -q $(EVERY_ENGINE) tests/dbt/test_gate.py tests/dbt/test_postgres*.py
 
 test-spark: $(ENGINES)
 	COVENANT_ENGINE=spark $(BIN)/python -m pytest -q $(EVERY_ENGINE)

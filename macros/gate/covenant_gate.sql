@@ -41,11 +41,12 @@
 {# The batch that kept the contract, or none while the gate is shut. One that broke it fails the node, once its rejects are stored. #}
 {% macro checked_batch(gate) %}
     {% set node, batches = gate.node, covenant.run_state().batches %}
-    {% if node.unique_id not in batches or covenant.is_outdated(gate, batches[node.unique_id]) %}
+    {% set was_built = node.unique_id in batches %}
+    {% if not was_built or covenant.is_outdated(gate, batches[node.unique_id]) %}
         {% do covenant.drop_scratch_tables(node.unique_id) %}
         {% do covenant.stage_batch(node, ref(node.name)) %}
     {% endif %}
-    {% set batch = batches[node.unique_id] %}
+    {% set batch = dict(batches[node.unique_id], has_old_view=not was_built) %}
     {% if batch.broken %}
         {% do adapter.commit() %}
         {% set checks = batch.broken | map(attribute='check') | join(', ') %}

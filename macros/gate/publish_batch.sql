@@ -19,9 +19,11 @@
     {% do covenant.resolve_rejects(gate, batch, number) if not is_sample %}
 
     {% set increment = gate.settings.get('increment') %}
+    {# A candidate that this run did not build may compute the fields as an earlier contract did. #}
+    {% set must_check_again = is_sample or (batch.tightened and batch.has_old_view) %}
     {% set changed = {
         'columns_hash': columns_hash,
-        'promises': none if is_sample else gate.settings.get('promises'),
+        'promises': none if must_check_again else gate.settings.get('promises'),
         'mark': covenant.find_mark(gate.accepted, increment, batch.since) if increment and not is_sample else none,
     } %}
     {% if counts.rows_added or counts.rows_removed %}

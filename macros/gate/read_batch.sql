@@ -16,7 +16,7 @@
     {% set reason = covenant.find_reason_to_read_all(gate, batch, start) if increment else none %}
     {% set since = covenant.mark_literal(start, increment) if increment and not reason else none %}
 
-    {% set all_rows = 'select ' ~ gate.columns | join(', ') ~ ' from ' ~ candidate.render() %}
+    {% set all_rows = 'select ' ~ covenant.list_batch_columns(gate) | join(', ') ~ ' from ' ~ candidate.render() %}
     {% set table = covenant.make_scratch_table(gate, '', covenant.select_increment(gate, all_rows, since) if since else all_rows) %}
     {% do batch.update(table=table, since=since, rows_read=covenant.count_rows(table)) %}
     {% if increment %}
@@ -24,6 +24,13 @@
     {% endif %}
     {% do batch.update(covenant.find_earlier_rows(gate, batch, state)) if batch.has_earlier %}
     {{ return(batch) }}
+{% endmacro %}
+
+
+{# The candidate has a stamp too, but it may have been built under an earlier version. #}
+{% macro list_batch_columns(gate) %}
+    {% set stamp, version = gate.settings.get('stamp'), covenant.literal(gate.node.config.meta.contract_version) %}
+    {{ return(gate.fields | list + (['cast(' ~ version ~ ' as ' ~ gate.columns[stamp] ~ ') as ' ~ stamp] if stamp else [])) }}
 {% endmacro %}
 
 

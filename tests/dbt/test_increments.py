@@ -67,9 +67,7 @@ def test_a_removed_field_loses_its_values_and_reads_no_history(shop):
 
 
 def test_a_history_of_a_later_format_stops_the_build(shop):
-    shop.query(
-        "insert into main_covenant.loads_v1__batches (format_version, event_number, state) values (2, 99, '{}')"
-    )
+    shop.query("insert into main_covenant.loads_v1__batches (format_version, event_number, state) values (2, 99, '{}')")
     run = shop.dbt("run", "--select", "loads_v1__accepted")
     assert (run.code, len(published(shop))) == (1, 6)
     assert "loads_v1__batches has format 2, which a later release of Covenant wrote" in run.output
