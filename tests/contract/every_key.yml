@@ -26,7 +26,9 @@ fields:
     max: 500
     drift: {median_within: 50%}
   - {name: ended_at, type: timestamp, timezone: UTC, not_future: true, description: When the lock closed.}
-  - {name: loaded_at, type: timestamptz}
+  - {name: loaded_at, type: timestamptz, required: true}
+  - {name: lock, type: string, enum: [open, shut], transitions: {open: [shut]}}
+  - {name: bike_id, type: bigint, immutable: true}
   - {name: phase, type: string, deprecated: {sunset: 2099-01-01, replaced_by: state, parity: true}}
   - name: stops
     type: array<struct<lat int, tags array<string>>>
@@ -41,6 +43,9 @@ rules:
 calendar: {timezone: Europe/Oslo, days: business, holidays: [2030-05-17]}
 freshness: {field: loaded_at, by: "06:00", max_age: 2h, lag: {since: ended_at, p95: 15m, window: 1d}, severity: warn}
 volume: {field: ended_at, within: 40%, trailing: 4, min: 1, max: 9000, compare: same_weekday, severity: error}
+increment: {field: loaded_at, lookback: 1d}
+quarantine: {max: 1%}
+stamp: contract_version
 consumers:
   - name: billing
     team: finance

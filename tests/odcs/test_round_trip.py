@@ -91,6 +91,9 @@ class Dice(random.Random):
         fields = [{"name": at, "type": "timestamp"}]
         for type, keys in map(self.field, names):
             more = self.some(unique=[True], max_null_rate=["0", "12.5%", "1"], references=["t.ID", "u.a b", "u.id"])
+            more |= self.some(immutable=[True])
+            if values := keys.get("enum"):
+                more |= self.some(transitions=[{}, {values[0]: []}, dict.fromkeys(values, values)])
             fields.append(keys | more | {"type": type} | self.some(from_=["a + 1"], deprecated=["2040-01-01"]))
         rules = [
             {"name": name, "assert": self.choice(CONDITIONS)}
@@ -124,6 +127,10 @@ class Dice(random.Random):
             retention=TEXTS,
             limitations=[TEXTS[:1], TEXTS],
             delivery=[{}],
+            increment=[at, *({"field": at, "lookback": span} for span in ("0", *spans))],
+            quarantine=["0", "0%", "1", "100%", "0.001", {"max": "12.5%"}],
+            stamp=["contract_version", "NO", "owner's version"],
+            migration=[{"parity": True}],
         )
 
 

@@ -46,6 +46,14 @@ def test_a_page_tells_all_that_the_contract_says(pages):
         "| **stops.lat** | int |  |  | at least -90 |",
         "| Nothing is free. (done_trips_cost: fare > 0 where state = 'done') | Gate, before publishing |",
         "| code is NULL in at most 95% of rows | dbt test, as a warning |",
+        "| **lock** | string |  |  | open, shut; moves only from open to shut |",
+        "| **bike_id** | bigint |  |  | never changes once published |",
+        "| lock moves only from open to shut | Gate, before publishing |",
+        "| bike_id never changes in a published row | Gate, before publishing |",
+        "| rows that break a rule are held back, up to 1% of a batch | Gate, before publishing |",
+        "| each build checks and publishes only the rows from 1d before the newest loaded_at accepted onwards"
+        " | Gate, before publishing |",
+        "| contract_version holds the version under which each row was accepted | Gate, before publishing |",
         "| retention: 400 days | Documented only |",
         "| idempotency key: trip_id | Documented only |",
         "| billing | finance | #billing | ^2 | trip_id, fare |",
@@ -58,6 +66,15 @@ def test_only_an_observed_contract_says_that_nobody_agreed_or_promises_no_notice
     agreed, observed = pages()["riders"], pages(riders={"status": "observed"})["riders"]
     assert ("Nobody agreed" in agreed, "90 days ahead" in agreed) == (False, True)
     assert ("Nobody agreed" in observed, "90 days ahead" in observed) == (True, False)
+
+
+def test_a_contract_that_is_not_built_claims_no_gate(pages):
+    keys = {key: TRIPS[key] for key in ("publish", "grain", "fields", "increment", "quarantine", "stamp")}
+    payload = {"kind": "event", "from": None, "migration": {"parity": "true"}}
+    page = pages(riders=keys | payload)["contract_riders_v1"]
+    assert "| it agrees with the major before on the fields that did not change | Documented only |" in page
+    starts = ("| lock moves", "| bike_id never", "| rows that break", "| each build", "| contract_version holds")
+    assert [line.split(" | ")[-1] for line in page.splitlines() if line.startswith(starts)] == ["Documented only |"] * 5
 
 
 def test_a_payload_outside_the_warehouse_claims_no_dbt_test(pages):

@@ -187,3 +187,20 @@ def test_without_examples_duckdb_is_not_imported(producer):
         "print(validate_examples(load_project()).findings, 'duckdb' in sys.modules)"
     )
     assert producer.contract(FIELDS).run(sys.executable, "-c", script).stdout == "[] False\n"
+
+
+def test_the_keys_of_the_gate_are_listed_as_not_checked(producer):
+    fields = {
+        "id": {"type": "int", "immutable": True},
+        "step": {"type": "int", "enum": [1, 2], "transitions": {1: [2]}},
+        "day": {"type": "date", "required": True},
+    }
+    keys = {"increment": "day", "quarantine": 5, "stamp": "made_by", "migration": {"parity": True}}
+    producer.contract(fields, version="2.0.0", publish="gated", grain=["id"], **keys)
+    run = producer.validate("id,step,day,made_by\n1,2,2026-01-01,2.0.0\n")
+    assert run.code == 0
+    assert "Not checked: id immutable, step transitions, migration parity (" in run.output
+    assert "Not checked: increment, quarantine (" in run.output
+    assert "Not checked: stamp (" in run.output
+    assert "Not in the contract" not in run.output
+    assert producer.validate("id,step,day\n1,3,2026-01-01\n").code == 1

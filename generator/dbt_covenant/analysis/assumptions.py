@@ -47,7 +47,7 @@ def assume_of_contract(contract: Contract) -> Iterator[Assumption]:
     grain = tuple(name.lower() for name in contract.grain)
     if grain:
         yield Assumption("key", grain, f"{table} has one row for each {', '.join(grain)} {source}")
-    for field in contract.fields:
+    for field in contract.published_fields:
         name, blocks = field.name.lower(), field.severity == "error"
         if name in grain or (field.required and blocks):
             yield Assumption("not null", (name,), f"{table}.{name} is never NULL {source}")

@@ -31,13 +31,13 @@ def find_idempotency_key(contract: Contract) -> tuple[str, ...]:
 
 def describe_flows(contract: Contract) -> str:
     """All of a contract that its table is made from."""
-    fields = [(each.name, each.unit, each.currency_field, len(each.enum or ())) for each in contract.fields]
+    fields = [(each.name, each.unit, each.currency_field, len(each.enum or ())) for each in contract.published_fields]
     return repr((dataset_of(contract), list_keys(contract), find_idempotency_key(contract), fields))
 
 
 def make_flow_table(contract: Contract) -> FlowTable:
     dataset, keys, payload_key = dataset_of(contract), list_keys(contract), find_idempotency_key(contract)
-    columns = {field.name: number for number, field in enumerate(contract.fields, _DELIVERY + 1)}
+    columns = {field.name: number for number, field in enumerate(contract.published_fields, _DELIVERY + 1)}
     doubt = Doubt("rows", f"{contract.name} has several rows")
     identity = dict.fromkeys([_ROW, _DELIVERY] if payload_key else [_ROW], doubt)
 
@@ -61,7 +61,7 @@ def make_flow_table(contract: Contract) -> FlowTable:
         multiplicities[_DELIVERY] = Multiplicity(dataset, text, is_redelivery=True)
 
     flows = {}
-    for field in contract.fields:
+    for field in contract.published_fields:
         origin = Origin(dataset, field.name.lower())
         currency = (columns[field.currency_field], origin) if field.currency_field in columns else None
         flows[origin.field] = Flow(origin, frozenset({_ROW}), normalise_unit(field.unit), currency)

@@ -17,13 +17,13 @@ def announced_values(contract: Contract, field: Field) -> list[Value]:
 def describe_shape(contract: Contract) -> str:
     """All of a contract that its tables are made from."""
     fields = [(field.name, field.from_, field.enum) for field in contract.fields]
-    return repr((contract.model, contract.definition_field, fields, contract.notices))
+    return repr((contract.model, contract.definition_field, fields, contract.stamp, contract.notices))
 
 
 def published_table(contract: Contract, producer: Table) -> Table:
     """`producer` is what is known of its upstream model, which may carry the enums of other contracts."""
     dataset, variables, columns = dataset_of(contract), [*producer.variables], []
-    for field in contract.fields:
+    for field in contract.published_fields:
         column = _describe_field(contract, field, variables)
         if not field.enum and (carried := producer.column((upstream_column(field) or "").lower())):
             column = column._replace(outcomes=Outcomes(carried.outcomes.cases))

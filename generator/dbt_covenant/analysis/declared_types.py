@@ -36,7 +36,7 @@ class DeclaredTypes:
         """A contract in place lets a column be narrower than its field."""
         engine, types = ENGINES.get(self.revision.project.dialect, ENGINES["duckdb"]), {}
         source = f"contract {contract.name} v{contract.major}"
-        for field in contract.fields if is_view or contract.is_built else ():
+        for field in contract.published_fields if is_view or contract.is_built else ():
             with suppress(Unsupported):
                 written = engine.type(field.type)
                 types[field.name.lower()] = DeclaredType(written, "enforced" if is_view else "described", source)

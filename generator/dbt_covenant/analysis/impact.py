@@ -35,7 +35,7 @@ def find_dependents(scan: Scan, majors: Sequence[Contract], name: str | None) ->
     origins = {
         Origin(dataset_of(contract), each.name.lower())
         for contract in majors
-        for each in contract.fields
+        for each in contract.published_fields
         if name is None or each.name.lower() == name.lower()
     }
     analysed_queries = {analysed.query: analysed for analysed in scan.analysed_queries}

@@ -75,7 +75,7 @@ def list_unpromised_if_same(scan: Scan, miss: NearMiss) -> list[str]:
     catalog = Catalog(scan.catalog.project, [*scan.catalog.contracts.values()], {miss.key: dataset}.get)
     reads = Lineage(catalog, scan.lineage.texts, Cache(None)).analyse(miss.query).facts.reads
     named = (origin.field for origin, read in reads.items() if origin.dataset == dataset and read.how == "named")
-    return [name for name in named if not miss.contract.field(name)]
+    return [name for name in named if not miss.contract.published_field(name)]
 
 
 def list_real_names(scan: Scan, contract: Contract) -> list[str]:

@@ -237,6 +237,8 @@ def _merge_revisions(pair: Pair, has_heir: bool) -> Contract:
         before = fields.get(each.name.lower())
         values = tuple(dict.fromkeys((*before.enum, *each.enum))) if before and before.enum and each.enum else each.enum
         fields[each.name.lower()] = each.model_copy(update={"enum": values})
+    if old.stamp and old.stamp != new.stamp:
+        fields.setdefault(old.stamp.lower(), old.published_fields[-1])
     consumers = {consumer.name: consumer for consumer in old.consumers}
     for consumer in new.consumers:
         patterns = (*consumers[consumer.name].sql, *consumer.sql) if consumer.name in consumers else consumer.sql

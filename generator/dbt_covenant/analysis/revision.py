@@ -209,7 +209,7 @@ class Revision:
 
     def _describe_columns(self, table: StoredTable) -> Schema:
         if table.is_view and table.contract:
-            return Schema(tuple(field.name.lower() for field in table.contract.fields), ())
+            return Schema(tuple(field.name.lower() for field in table.contract.published_fields), ())
         schema = self.plan_model(table.model).schema if table.model else Schema()
         if (
             table.node

@@ -71,7 +71,11 @@ class Scan:
     @cached_property
     def _fields(self) -> set[Origin]:
         contracts = self.catalog.contracts
-        return {Origin(dataset, field.name.lower()) for dataset in contracts for field in contracts[dataset].fields}
+        return {
+            Origin(dataset, field.name.lower())
+            for dataset in contracts
+            for field in contracts[dataset].published_fields
+        }
 
     @cached_property
     def _claimed_paths(self) -> set[str]:

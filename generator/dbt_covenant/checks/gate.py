@@ -15,8 +15,7 @@ def row_change_checks(contract: Contract, engine: Engine) -> Iterator[RowChangeC
         return
     for field in contract.fields:
         if field.transitions is not None:
-            steps = "along its listed steps" if field.is_personal else describe_transitions(field)
-            promised = f"{field.name} moves only {steps}"
+            promised = f"{field.name} moves only {describe_transitions(field)}"
             yield _row_change_check("transitions", promised, _breaks_transitions(field, engine), field, engine)
         if field.immutable:
             # The package compares the two values, because it can do that for every type.

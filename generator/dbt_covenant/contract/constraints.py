@@ -282,6 +282,7 @@ CONSTRAINTS = (
                 "immutable", "Once a key's row is published, the value never changes.", on_change="higher is stricter"
             ),
         ),
+        summary=lambda field: "never changes once published",
     ),
 )
 CONSTRAINT_KEYS = {key.name: key for constraint in CONSTRAINTS for key in constraint.keys}

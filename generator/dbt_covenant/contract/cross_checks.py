@@ -29,6 +29,7 @@ def cross_check(document: Document) -> None:
     checks.check_grain()
     checks.check_freshness()
     checks.check_volume()
+    checks.check_increment()
     checks.check_consumers()
     checks.check_history()
 
@@ -46,7 +47,10 @@ class _CrossChecks:
         return path in self.document.damaged or any(key in entry for key in keys)
 
     def declared_name(self, name: str | None) -> str | None:
-        return self.fields[name.lower()]["name"] if name and name.lower() in self.fields else name
+        if name and name.lower() in self.fields:
+            return str(self.fields[name.lower()]["name"])
+        stamp: str | None = self.contract.get("stamp")
+        return stamp if name and stamp and name.lower() == stamp.lower() else name
 
     def respell(self, entry: RawMapping, key: str) -> None:
         if entry.get(key):
@@ -133,6 +137,9 @@ class _CrossChecks:
             self.document.fault(("volume",), "`volume` promises nothing", "Add `within`, `min` or `max`.")
         if volume.get("trailing") == 0:
             self.document.fault(("volume", "trailing"), "`trailing` is 0", "Compare with at least one day.")
+
+    def check_increment(self) -> None:
+        self.resolve_instant(("increment", "field"), self.contract.get("increment") or {})
 
     def check_consumers(self) -> None:
         check_names(self.document, "consumer", entries(self.contract, "consumers"))

@@ -43,7 +43,7 @@ def check_names(document: Document, what: str, items: Iterable[tuple[KeyPath, Ra
 
 
 def read_field_value(
-    document: Document, path: KeyPath, text: str | None, field: RawMapping, bound: bool = False
+    document: Document, path: KeyPath, text: str | None, field: RawMapping, bound: bool = False, key: str = ""
 ) -> Value | None:
     """Parse a value by the field's type. A bound need not fit the type, so that `diff` can judge a narrowed type."""
     if text is None:
@@ -53,7 +53,7 @@ def read_field_value(
         if not bound and not fits(value, field["type"]):
             raise ValueError("it has too many digits")
     except ValueError as error:
-        key = next(key for key in reversed(path) if isinstance(key, str))
+        key = key or next(step for step in reversed(path) if isinstance(step, str))
         document.fault(path, f"{show_text(text)} in {show_text(key)} is not a value of type {field['type']}: {error}")
         return None
     return value
@@ -75,6 +75,8 @@ def check_field(document: Document, path: KeyPath, field: RawMapping) -> None:
             field[key] = read_field_value(document, (*path, key), field[key], field, bound=key != "default")
     if field.get("enum") is not None:
         _check_enum(document, path, field)
+    if field.get("transitions") is not None:
+        _check_transitions(document, (*path, "transitions"), field)
     for contradiction in _find_contradictions(field):
         report_contradiction(document, path, contradiction)
     if field.get("members"):
@@ -100,6 +102,24 @@ def _check_enum(document: Document, path: KeyPath, field: RawMapping) -> None:
         read_field_value(document, (*path, "enum", n), text, field) for n, text in enumerate(field["enum"])
     ]
     check_repeats(document, "enum value", entries(field, "enum", path), fold=False)
+
+
+def _check_transitions(document: Document, path: KeyPath, field: RawMapping) -> None:
+    """Each value gets the enum's own spelling and the steps are sorted, so that two spellings give equal fields."""
+    spelled = {value: value for value in field.get("enum") or ()}
+
+    def read(place: KeyPath, text: str | None) -> Value | None:
+        value = read_field_value(document, place, text, field, key="transitions")
+        return spelled.get(value, value)
+
+    steps: dict[str, list[Value]] = {}
+    starts = [((*path, text), read((*path, text), text), ends) for text, ends in field["transitions"].items()]
+    for place, start, texts in starts:
+        ends = {end for n, text in enumerate(texts or ()) if (end := read((*place, n), text)) is not None}
+        if start is not None and ends - {start}:
+            steps[str(start).lower() if isinstance(start, bool) else str(start)] = sorted(ends - {start})
+    check_repeats(document, "value", ((place, start) for place, start, _ in starts if start is not None), fold=False)
+    field["transitions"] = dict(sorted(steps.items()))
 
 
 def _check_members(document: Document, path: KeyPath, field: RawMapping) -> None:

@@ -152,6 +152,10 @@ class Field(Part):
     basis: Literal["intended", "observed"] = "intended"
     members: tuple[Annotated["Field", "member"], ...] = ()
 
+    def __hash__(self) -> int:
+        # The default hashes every key, and `transitions` is a mapping.
+        return hash((self.name, self.type))
+
     @property
     def is_personal(self) -> bool:
         """Whether its values, or those of a member, must stay out of every message."""
@@ -318,13 +322,16 @@ class Contract(Located):
     @property
     def published_fields(self) -> tuple[Field, ...]:
         """The columns that readers see: the fields, and then the stamp."""
-        if self.stamp is None:
+        if self.stamp is None or self.field(self.stamp):
             return self.fields
         description = "The version of the contract under which the row was accepted."
         stamp = Field.model_construct(
             name=self.stamp, type=DataType("string"), from_=f"'{self.version}'", description=description, required=True
         )
         return (*self.fields, stamp)
+
+    def published_field(self, name: str) -> Field | None:
+        return next((field for field in self.published_fields if field.name.lower() == name.lower()), None)
 
     @property
     def major(self) -> int:

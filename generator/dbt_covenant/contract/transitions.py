@@ -30,9 +30,12 @@ def list_reachable_values(field: Field) -> dict[Value, set[Value]]:
 
 
 def describe_transitions(field: Field) -> str:
+    """The words that follow "it moves only", without any personal value."""
+    if field.is_personal:
+        return "along its listed steps"
     steps = (
         f"from {wording.list_values([start])} to {wording.list_values(ends)}"
         for start, ends in list_steps(field).items()
         if ends
     )
-    return "; ".join(steps) or "nowhere"
+    return "; ".join(steps) or "from NULL to its first value"

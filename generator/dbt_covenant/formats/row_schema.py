@@ -34,6 +34,9 @@ def row_schema(contract: Contract, prohibited: Iterable[str] = ()) -> Schema:
     if contract.description:
         schema["description"] = contract.description
     schema |= {"type": "object", **_object(contract.fields, contract.grain)}
+    if contract.stamp and (stamp := contract.published_field(contract.stamp)):
+        # Publishing adds it, so a row on its way in need not have it.
+        schema["properties"].setdefault(stamp.name, _schema(stamp, required=True) | {"readOnly": True})
     for name in (*contract.prohibited, *prohibited):
         schema["properties"].setdefault(name, False)
     return schema

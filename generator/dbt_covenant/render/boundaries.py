@@ -33,7 +33,9 @@ def crossings(contracts: Iterable[Contract]) -> list[Crossing]:
             consumer.team or consumer.name,
             consumer.contact,
             consumer.pin,
-            None if consumer.reads is None else tuple(f.name for f in contract.fields if f.name in consumer.reads),
+            None
+            if consumer.reads is None
+            else tuple(f.name for f in contract.published_fields if f.name in consumer.reads),
         )
         for contract in contracts
         for consumer in sorted(contract.consumers, key=lambda consumer: consumer.name)

@@ -37,13 +37,13 @@ def describe_findings(contract: Contract, judgement: BatchJudgement, banned: Col
             yield _describe_failure(contract, verdict, judgement.parts)
 
 
-def describe_notes(judgement: BatchJudgement, given: Notation) -> Iterator[str]:
+def describe_notes(contract: Contract, judgement: BatchJudgement, given: Notation) -> Iterator[str]:
     for part in judgement.parts:
         table, notation = part.table, part.notation
         found = (notation.decimal if not given.decimal else None, notation.dates if not given.dates else None)
         if readings := [_READINGS[each] for each in found if each in _READINGS]:
             yield f"Read {' and '.join(readings)} in {table.label}, as its values show."
-        if extra := _find_extra_columns(part):
+        if extra := [name for name in _find_extra_columns(part) if name.lower() != (contract.stamp or "").lower()]:
             more = f" and {len(extra) - 10:,} more" if len(extra) > 10 else ""
             yield f"Not in the contract, so not checked: {', '.join(map(show_text, extra[:10]))}{more}."
     reasons: dict[str, list[str]] = {}

@@ -1,5 +1,6 @@
 """Prepares a contract's checks to run on a file in DuckDB."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,7 +10,8 @@ from dbt_covenant.checks.build import build_checks
 from dbt_covenant.checks.check import Check, QueryCheck, ReferenceCheck, RowCheck, ShownValue
 from dbt_covenant.checks.rows import respell_rules
 from dbt_covenant.contract.constraints import NOW
-from dbt_covenant.contract.model import Contract, Upstream
+from dbt_covenant.contract.model import Contract, Field, Upstream
+from dbt_covenant.contract.transitions import describe_transitions
 from dbt_covenant.engines.records import ENGINES
 from dbt_covenant.validate.database import ENGINE, Database, quote_name
 from dbt_covenant.validate.package import Package
@@ -37,13 +39,14 @@ def prepare_promises(contract: Contract, dialect: str, database: Database, packa
     ]
     # A draft or a payload has no dbt tests, yet makes the same promises as a view would.
     as_view = {"from_": Upstream("ref", (contract.name,)), "publish_": "view", "status": "active", "rules": rules}
-    checks = build_checks(contract.model_copy(update=as_view), ENGINE, {})
+    whole = {"increment": None, "migration": None}
+    checks = build_checks(contract.model_copy(update=as_view | whole), ENGINE, {})
     promises = [_prepare_check(check, package) for check in checks]
     promises = [
         _skip_if_refused(contract, each, database) if each.check.rule in ("rule", "pattern") else each
         for each in promises
     ]
-    return promises + _list_warehouse_promises(contract)
+    return [*promises, *_list_warehouse_promises(contract), *_list_batch_promises(contract)]
 
 
 def _prepare_check(check: Check, package: Package) -> Promise:
@@ -97,3 +100,27 @@ def _list_warehouse_promises(contract: Contract) -> list[Promise]:
             promised = f"the queries of {consumer.name} return no rows"
             checks.append(QueryCheck(rule="expects", promised=promised, fields=(), label=consumer.name, query=""))
     return [Promise(check, skipped="elsewhere", reason="it needs the warehouse") for check in checks]
+
+
+def _list_batch_promises(contract: Contract) -> Iterator[Promise]:
+    """The keys about one build after another, which are listed as not checked."""
+
+    def skip(rule: str, promised: str, reason: str, field: Field | None = None, label: str = "") -> Promise:
+        check = QueryCheck(rule=rule, promised=promised, fields=(), column=field, label=label, query="")
+        return Promise(check, skipped="elsewhere", reason=reason)
+
+    published = "it needs the rows that are published"
+    for field in contract.fields:
+        if field.transitions is not None:
+            yield skip("transitions", f"{field.name} moves only {describe_transitions(field)}", published, field)
+        if field.immutable:
+            yield skip("immutable", f"{field.name} never changes in a published row", published, field)
+    if contract.migration and contract.migration.parity:
+        yield skip("migration", "it agrees with the major before", published, label="parity")
+    whole = "every row of a file is judged, and any bad one fails it"
+    if contract.increment:
+        yield skip("increment", f"only rows with a new {contract.increment.field} are checked", whole)
+    if contract.quarantine:
+        yield skip("quarantine", f"bad rows are held back, up to {contract.quarantine.max}", whole)
+    if contract.stamp:
+        yield skip("stamp", f"{contract.stamp} holds the contract's version", "publishing adds that column")

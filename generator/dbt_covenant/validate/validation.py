@@ -53,7 +53,8 @@ def validate(
             done.rows += sum(part.rows for part in judgement.parts)
             done.rejected += judgement.rejected
             done.findings += describe_findings(contract, judgement, banned)
-            done.notes = list(dict.fromkeys([*done.notes, *describe_notes(judgement, options.spelling.notation)]))
+            notes = describe_notes(contract, judgement, options.spelling.notation)
+            done.notes = list(dict.fromkeys([*done.notes, *notes]))
             done.verdicts += [([table.label for table in batch], verdict) for verdict in judgement.verdicts]
             if kept:
                 kept.add(judgement)

@@ -94,11 +94,11 @@ def _find_subject(project: Project, subject: str) -> tuple[list[Contract], str |
             raise CannotCheck(f"there is no readable contract `{wanted}`. {fault.place}: {fault.message}")
         advice = did_you_mean(wanted, {each.name for each in project.contracts})
         raise CannotCheck(f"there is no contract `{wanted}`. {advice}".strip())
-    majors = [each for each in named if not name or each.field(name)]
+    majors = [each for each in named if not name or each.published_field(name)]
     if not majors:
-        advice = did_you_mean(name, {each.name for contract in named for each in contract.fields})
+        advice = did_you_mean(name, {each.name for contract in named for each in contract.published_fields})
         raise CannotCheck(f"{named[0].name} has no field `{name}`. {advice}".strip())
-    spelled = majors[0].field(name)
+    spelled = majors[0].published_field(name)
     return majors, spelled.name if spelled else None
 
 

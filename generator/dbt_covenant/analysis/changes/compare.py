@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from dbt_covenant.analysis.changes.fields import field_changes, find_logged_fields, renames
+from dbt_covenant.analysis.changes.gate_keys import gate_changes
 from dbt_covenant.analysis.changes.keys import LOOSER, OTHER, TIGHTER, differences
 from dbt_covenant.analysis.changes.kinds import Change, change
 from dbt_covenant.analysis.changes.payloads import regrade_changes
@@ -26,6 +27,7 @@ def compare(old: Contract, new: Contract, settings: Settings, prohibited: tuple[
     changes = [
         *field_changes(old, new, renamed, banned),
         *_contract_changes(_with_names(old, renamed), new, settings),
+        *gate_changes(_with_names(old, renamed), new, banned),
         *_rule_changes(old, new, renamed),
     ]
     mode = settings.policy_for(old).compatibility
@@ -81,9 +83,8 @@ def _with_names(contract: Contract, renamed: dict[str, str]) -> Contract:
             return renamed.get(value, value)
         return tuple(map(names, value)) if isinstance(value, tuple) else value
 
-    return (
-        rename_keys(contract, "grain", "definition_field", "freshness", "volume", "delivery") if renamed else contract
-    )
+    keys = ("grain", "definition_field", "freshness", "volume", "increment", "delivery")
+    return rename_keys(contract, *keys) if renamed else contract
 
 
 def _rule_changes(old: Contract, new: Contract, renamed: dict[str, str]) -> Iterator[Change]:

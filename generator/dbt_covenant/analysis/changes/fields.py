@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from dbt_covenant.analysis.changes.gate_keys import transition_changes
 from dbt_covenant.analysis.changes.keys import LOOSER, TIGHTER, differences
 from dbt_covenant.analysis.changes.kinds import Change, change
 from dbt_covenant.contract.columns import upstream_column
@@ -81,6 +82,7 @@ def _compare(
             yield each
     yield from differences(old.drift, new.drift, f"{label}.drift", (*path, "drift"), field=field)
     yield from _values(old, new, f"{label}.enum", (*path, "enum"), field)
+    yield from transition_changes(old, new, f"{label}.transitions", (*path, "transitions"), field)
     place = {"path": (*path, "deprecated"), "field": field}
     if old.deprecated and new.deprecated:
         yield from differences(

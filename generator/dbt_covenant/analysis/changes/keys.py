@@ -14,10 +14,13 @@ from dbt_covenant.contract.model import (
     Drift,
     Field,
     Freshness,
+    Increment,
     KeyPath,
     Lag,
+    Migration,
     Part,
     Policy,
+    Quarantine,
     RowRule,
     Volume,
 )
@@ -107,7 +110,8 @@ JUDGES: Mapping[type[Part], Mapping[str, Judge]] = {
     Contract: {
         **dict.fromkeys(("name", "version", "fields", "rules", "publish_", "model_", "policy"), APART),
         **dict.fromkeys(("calendar", "freshness", "volume", "delivery"), APART),
-        **dict.fromkeys(("description", "migration"), _WORDING),
+        **dict.fromkeys(("increment", "quarantine", "stamp", "migration"), APART),
+        "description": _WORDING,
         **dict.fromkeys(("changelog", "examples", "limitations", "exceptions"), _judge_as_set("wording-changed")),
         "kind": _always("kind-changed"),
         "status": _status,
@@ -147,6 +151,9 @@ JUDGES: Mapping[type[Part], Mapping[str, Judge]] = {
         **dict.fromkeys(("field", "trailing", "compare"), _always(OTHER)),
         **{"within": _LOWER, "min": _HIGHER, "max": _LOWER, "severity": _SEVERITY},
     },
+    Increment: dict.fromkeys(("field", "lookback"), _always("increment-changed")),
+    Quarantine: {"max": APART},
+    Migration: {"plan": _WORDING, "acknowledged_by": _WORDING, "parity": _always("parity-changed")},
     Policy: {"notice_days": _HIGHER, "breaking_days": _HIGHER, "compatibility": _promise(_covers)},
     Delivery: {
         **dict.fromkeys(("semantics", "ordering", "replay"), _EXACT),

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dbt_covenant.contract import wording
 from dbt_covenant.contract.constraints import stated_constraints
 from dbt_covenant.contract.model import Field
+from dbt_covenant.contract.transitions import describe_transitions
 from dbt_covenant.render.docs.markdown import inline, paragraphs, table, verbatim
 
 
@@ -50,6 +51,8 @@ def _describe_unit(field: Field) -> str:
 
 def _describe_values(field: Field) -> str:
     facts = [constraint.summary(field) for constraint in stated_constraints(field) if constraint.summary]
+    if field.transitions is not None:
+        facts.append(f"moves only {describe_transitions(field)}")
     if field.default is not None and not field.is_personal:
         facts.append(f"{wording.format_value(field.default)} where the source has none")
     return "; ".join(filter(None, facts))

@@ -30,7 +30,7 @@ def page(publication: Publication, project: Project) -> str:
         _head(contract),
         section("Coming changes", bullets(_list_coming_changes(contract, project))),
         section("Limitations", bullets(map(inline, contract.limitations))),
-        section("Fields", field_table(contract.fields)),
+        section("Fields", field_table(contract.published_fields)),
         section("Promises", promise_table(publication, project.settings.policy_for(contract))),
         section("Consumers", table(["Consumer", "Team", "Contact", "Pin", "Reads"], consumers)),
         section("Changelog", _changelog(contract)),
@@ -79,8 +79,17 @@ def _head(contract: Contract) -> str:
         _describe_status(contract),
         " · ".join(filter(None, [identity, grain and f"**One row for each:** {inline(grain)}"])),
         " · ".join(filter(None, contacts)),
-        _WHEN_BROKEN[contract.publish] if contract.is_built else "It is not in the warehouse, so dbt tests none of it.",
+        _describe_refusal(contract),
     )
+
+
+def _describe_refusal(contract: Contract) -> str:
+    if not contract.is_built:
+        return "It is not in the warehouse, so dbt tests none of it."
+    if contract.quarantine and contract.publish == "gated":
+        held = "A row that breaks a promise is held back, so it may be missing here or out of date."
+        return f"{held} If too many do, or another promise is broken, you read the last good batch."
+    return _WHEN_BROKEN[contract.publish]
 
 
 def _link_address(words: str) -> str:

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-from dbt_covenant.checks.check import Check
+from dbt_covenant.checks.check import Check, QuarantineCheck, RowChangeCheck
 from dbt_covenant.contract.model import Contract
+from dbt_covenant.contract.plain import duration
 from dbt_covenant.contract.settings import EffectivePolicy
 from dbt_covenant.render.docs.markdown import inline, table
 from dbt_covenant.render.publication import Publication
 
 DOCUMENTED = "Documented only"
+_GATE = "Gate, before publishing"
 
 
 def promise_table(publication: Publication, policy: EffectivePolicy) -> str:
-    rows = [*_list_tested_promises(publication), *_list_policy_promises(publication.contract, policy)]
+    rows = [*_list_tested_promises(publication), *_list_batch_promises(publication.contract)]
+    rows += _list_policy_promises(publication.contract, policy)
     rows += [(promise, DOCUMENTED) for promise in list_untested_promises(publication.contract, publication.all_checks)]
     return table(["Promise", "Enforced by"], [(inline(promise), enforcer) for promise, enforcer in rows])
 
@@ -23,6 +26,9 @@ def list_untested_promises(contract: Contract, checks: Sequence[Check]) -> Itera
     for field in contract.fields:
         if field.references and field.name not in referring:
             yield f"every {field.name} is in {field.references}"
+    is_compared = any(check.rule == "parity" and check.needs for check in checks)
+    if contract.migration and contract.migration.parity and not is_compared:
+        yield "it agrees with the major before on the fields that did not change"
     if not contract.is_built:
         names = sorted(consumer.name for consumer in contract.consumers if consumer.expects)
         yield from (f"the queries that {name} expects return no rows" for name in names)
@@ -56,6 +62,21 @@ def _list_tested_promises(publication: Publication) -> Iterator[tuple[str, str]]
             yield _describe_promise(contract, check), enforcer
 
 
+def _list_batch_promises(contract: Contract) -> Iterator[tuple[str, str]]:
+    is_gated = contract.publish == "gated"
+    if increment := contract.increment:
+        number, unit = duration(increment.lookback)
+        start = f"{number}{unit} before the newest" if increment.lookback else "the newest"
+        action, earlier = ("checks and publishes", "accepted") if is_gated else ("tests", "that passed")
+        enforcer = _GATE if is_gated else "dbt test"
+        promise = f"each build {action} only the rows from {start} {increment.field} {earlier} onwards"
+        yield promise, enforcer if contract.is_built else DOCUMENTED
+    if contract.stamp:
+        version = "the version under which each row was accepted" if is_gated else "the current version"
+        enforcer = _GATE if is_gated else "Published view"
+        yield f"{contract.stamp} holds {version}", enforcer if contract.is_built else DOCUMENTED
+
+
 def _is_not_null(check: Check) -> bool:
     """Whether it is the `required` of a field itself, rather than of a member."""
     return check.rule == "required" and not check.label
@@ -71,13 +92,17 @@ def _describe_promise(contract: Contract, check: Check) -> str:
 def _describe_enforcer(contract: Contract, check: Check, late: bool) -> str:
     if not contract.is_built:
         # A file of payloads has no earlier builds and no other table.
+        if isinstance(check, RowChangeCheck | QuarantineCheck):
+            return DOCUMENTED
         if check.needs or (check.scope == "table" and "within" in check.arguments):
             return DOCUMENTED
         return "`contracts validate`" + (", as a warning" if check.severity == "warning" else "")
+    if isinstance(check, QuarantineCheck):
+        return _GATE
     if check.severity == "warning":
         return "dbt test, as a warning"
     if contract.publish == "gated":
-        return "dbt test, after publishing" if late else "Gate, before publishing"
+        return "dbt test, after publishing" if late else _GATE
     return "dbt test"
 
 

@@ -29,6 +29,8 @@ _SENTENCES = {
     "field-renamed": "`{key}` is renamed to `{new}`",
     "field-deprecated": "`{key}` is deprecated, with its sunset on {new}",
     "field-reinstated": "`{key}` is no longer deprecated",
+    "stamp-removed": "the stamp column `{old}` is removed",
+    "stamp-renamed": "the stamp column `{old}` is renamed to `{new}`",
     "compatibility-broken": "`{key}` is changed",
 }
 
@@ -38,7 +40,7 @@ def describe_change(change: Change) -> str:
     if change.name == RELATION_CHANGED:
         return f"it moves from {change.old} to {change.new}{reason}" if change.new else change.reason
     if change.name in _SENTENCES:
-        return _SENTENCES[change.name].format(key=change.key, new=change.new) + reason
+        return _SENTENCES[change.name].format(key=change.key, old=change.old, new=change.new) + reason
     if change.values:
         verb = "changes in" if change.name == "definition-changed" else "gains" if "added" in change.name else "loses"
         return f"`{change.key.removesuffix('.enum')}` {verb} {list_values(change.values)}{reason}"
@@ -55,7 +57,11 @@ def describe_change(change: Change) -> str:
 
 def _format_setting(value: object, key: str) -> str:
     """A value for a message. A mapping is too large for one line, and gives empty text."""
-    if value is None or isinstance(value, Part) or (type(value) is tuple and any(isinstance(v, Part) for v in value)):
+    if (
+        value is None
+        or isinstance(value, Part | dict)
+        or (type(value) is tuple and any(isinstance(v, Part) for v in value))
+    ):
         return ""
     if isinstance(value, Decimal) and key.endswith(_SHARES):
         return f"{(value * 100).normalize():f}%"

@@ -55,7 +55,7 @@ def check_unpromised_columns(
     for (spot, name), origins in certain.items():
         contracts = [scan.catalog.contract(origin.dataset) for origin in origins]
         titles = " or ".join(f"{contract.name} {contract.version}" for contract in contracts)
-        close = closest(name, [field.name for contract in contracts for field in contract.fields])
+        close = closest(name, [field.name for contract in contracts for field in contract.published_fields])
         help = f"Did you mean `{close}`? If not, ask" if close else "Ask"
         help += f" {contracts[0].owner} to add it to {contracts[0].at().file}, or stop reading it."
         message = f"`{name}` is not promised by {titles}"
@@ -106,7 +106,7 @@ def check_declared_reads(rule: Rule, scan: Scan, analysed: AnalysedQuery, contex
     left_out: dict[tuple[Dataset, Spot, str], list[str]] = {}
     for origin, read in analysed.facts.reads.items():
         contract = scan.catalog.contract(origin.dataset)
-        if origin.dataset.upstream or read.how == "maybe" or not contract.field(origin.field):
+        if origin.dataset.upstream or read.how == "maybe" or not contract.published_field(origin.field):
             continue
         own = [each for each in scan.consumers(analysed.query.path, contract) if each in contract.consumers]
         if own and all(each.reads is not None and origin.field not in map(str.lower, each.reads) for each in own):
@@ -127,7 +127,7 @@ def _find_unpromised_reads(scan: Scan, analysed: AnalysedQuery, how: str) -> dic
     found = {}
     for origin, read in analysed.facts.reads.items():
         contract = scan.catalog.contract(origin.dataset)
-        is_unpromised = not origin.dataset.upstream and not contract.field(origin.field)
+        is_unpromised = not origin.dataset.upstream and not contract.published_field(origin.field)
         if read.how == how and is_unpromised and not is_in_producer_sql(scan, analysed, contract):
             found[origin] = read.spot
     return found

@@ -45,7 +45,7 @@ def describe_compiled_line(spot: Spot) -> str:
 
 def spell_field(contract: Contract, name: str) -> str:
     """A field's name in the contract's own letter case."""
-    field = contract.field(name)
+    field = contract.published_field(name)
     return field.name if field else name
 
 

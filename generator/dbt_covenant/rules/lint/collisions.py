@@ -15,8 +15,8 @@ from dbt_covenant.rules.registry import Rule
 @ALL_CONTRACTS.rule(
     "name-collision",
     "error",
-    summary="Two files hold the same major of a contract, a published name is already taken, or two majors in place "
-    "on one model give a column conflicting types or units.",
+    summary="Two files hold the same major of a contract, a published name or that of the `stamp` is already taken, "
+    "or two majors in place on one model give a column conflicting types or units.",
     reason="A contract is known by its name and major, and dbt allows one model of a name in a project, "
     "whatever its schema. The majors of one contract do share a name.",
     remedy="Keep one file for each major. Publish under another name with `model`, "
@@ -45,6 +45,23 @@ def check_name_collisions(rule: Rule, context: LintContext) -> Iterator[Finding]
     for older, newer in combinations(in_place, 2):
         if (older.name, older.from_) == (newer.name, newer.from_):
             yield from islice(_find_conflicts(rule, older, newer), 1)
+
+
+@ALL_CONTRACTS.extend(check_name_collisions.rule)
+def check_stamp_names(rule: Rule, context: LintContext) -> Iterator[Finding]:
+    for contract in context.contracts:
+        if not contract.stamp or contract.status == "retired":
+            continue
+        if field := contract.field(contract.stamp):
+            message = f"`stamp` adds the column `{contract.stamp}`, and the field at {contract.field_at(field.name)} "
+            message += "has that name"
+            help = "Give the stamp another name, or take it out of `fields`: it needs no entry there."
+        elif contract.stamp.lower().startswith("covenant_"):
+            message = f"`stamp` is `{contract.stamp}`, and names that start with `covenant_` are the gate's own"
+            help = "Give it another name, such as `contract_version`."
+        else:
+            continue
+        yield rule.finding(contract.at("stamp"), message, help, contract=contract.name, field=contract.stamp)
 
 
 def _find_conflicts(rule: Rule, older: Contract, newer: Contract) -> Iterator[Finding]:

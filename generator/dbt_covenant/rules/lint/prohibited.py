@@ -20,7 +20,8 @@ def list_prohibited_names(contract: Contract, settings: Settings) -> dict[str, P
 @EACH_CONTRACT.rule(
     "prohibited-field",
     "error",
-    summary="A prohibited name is a field, a member of a struct, read by a field's `from`, or in an example file.",
+    summary="A prohibited name is a field, a member of a struct, the `stamp`, read by a field's `from`, or in an "
+    "example file.",
     reason="What is published gets copied, and cannot be called back. The names come from `prohibited` in the "
     "contract and in covenant.yml, and match in any letter case.",
     remedy="Remove the field, or the column of the example. If a derived value such as a hash may be published, "
@@ -46,6 +47,10 @@ def check_prohibited_names(rule: Rule, contract: Contract, context: LintContext)
                 yield report_name(
                     contract.at(*column.path, "from"), f"`{field.name}` is made from", name, help, field.name
                 )
+
+    if contract.stamp and contract.stamp.lower() in banned:
+        help = "Give it another name."
+        yield report_name(contract.at("stamp"), "`stamp` adds the column", contract.stamp, help, contract.stamp)
 
     for index, path in enumerate(contract.examples):
         place, names = contract.at("examples", index), context.examples.get(path, ())

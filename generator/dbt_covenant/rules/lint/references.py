@@ -20,12 +20,18 @@ from dbt_covenant.wording import escape_line
     remedy="Correct the name, or put the field back. Edit the consumer's entry only once it has stopped reading it.",
 )
 def check_consumer_fields(rule: Rule, contract: Contract, context: LintContext) -> Iterator[Finding]:
-    known = [field.name for field in contract.fields]
+    known = [field.name for field in contract.published_fields]
     for index, consumer in enumerate(contract.consumers):
         named: dict[str, KeyPath] = {name: ("handles", name) for name in consumer.handles}
         named |= {name: ("reads", n) for n, name in enumerate(consumer.reads or ())}
         for name, path in named.items():
-            if name not in known:
+            if name == contract.stamp and path[0] == "handles":
+                message = f"{consumer.name} handles `{name}`, which is the stamp, and nothing tests its values"
+                help = "Name the versions that it accepts in `pin`."
+                yield NOT_ENFORCED.finding(
+                    contract.at("consumers", index, *path), message, help, contract=contract.name
+                )
+            elif name not in known:
                 yield rule.finding(
                     contract.at("consumers", index, *path),
                     f"{consumer.name} {path[0]} `{name}`, which is not a field of {contract.name} {contract.version}",
