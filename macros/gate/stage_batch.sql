@@ -28,12 +28,21 @@
         {% set verdict = covenant.verdict(check.facts, check.severity, {'outcome': 'not_checked', 'seen': 'the gate is shut'}) %}
         {% do covenant.run_state().verdicts.update({check.facts.check: verdict}) %}
     {% endfor %}
-    {% do covenant.record_gate(
-        gate.node, 'warned',
-        'the gate has been shut since the rollback at ' ~ state.shut_at ~ ' UTC, and takes no batch. Once upstream is mended, run'
-        ~ ' `contracts gate resume ' ~ gate.node.config.meta.contract ~ '`.'
-    ) %}
+    {% do covenant.record_gate(gate.node, 'warned', covenant.describe_shut_gate(gate, state.shut_at)) %}
     {{ return({'is_shut': true, 'generation': state.generation, 'broken': []}) }}
+{% endmacro %}
+
+
+{# The command asks for a major where the contract has several. #}
+{% macro describe_shut_gate(gate, shut_at) %}
+    {% set contract = gate.node.config.meta.contract %}
+    {% set versions = graph.nodes.values() | map(attribute='config.meta') | selectattr('contract_version')
+        | selectattr('contract', 'equalto', contract) | map(attribute='contract_version') | unique | list %}
+    {% set name = contract ~ '_v' ~ gate.node.config.meta.contract_version.split('.')[0] if versions | length > 1 else contract %}
+    {{ return(
+        'the gate has been shut since the rollback at ' ~ shut_at ~ ' UTC, and takes no batch. Once upstream is mended, run'
+        ~ ' `contracts gate resume ' ~ name ~ '`.'
+    ) }}
 {% endmacro %}
 
 

@@ -92,14 +92,7 @@
         {% set query %}
             select observed, outcome
             from {{ relation }} as build
-            where format_version = 1 and check_name = {{ covenant.literal(check) }}
-                and observed is not null and judged_day is null
-                and not exists (
-                    select 1
-                    from {{ relation }} as other
-                    where other.invocation_id = build.invocation_id and other.outcome = 'failed'
-                        and other.contract = build.contract and other.contract_version = build.contract_version
-                )
+            where check_name = {{ covenant.literal(check) }} and {{ covenant.is_comparable_build() }}
             order by logged_at desc
             limit {{ count }}
         {% endset %}
@@ -109,4 +102,16 @@
         {% endfor %}
     {% endif %}
     {{ return(values) }}
+{% endmacro %}
+
+
+{# A condition on a row of the log that is called `build`. #}
+{% macro is_comparable_build() %}
+    format_version = 1 and observed is not null and judged_day is null
+    and not exists (
+        select 1
+        from {{ covenant.log_relation() }} as other
+        where other.invocation_id = build.invocation_id and other.outcome = 'failed'
+            and other.contract = build.contract and other.contract_version = build.contract_version
+    )
 {% endmacro %}

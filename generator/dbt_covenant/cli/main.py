@@ -26,6 +26,7 @@ COMMANDS = {
     "check": "Run lint, generate --check, scan, prove and diff in one step.",
     "impact": "Show who and what depends on a contract or a field.",
     "report": "Show violations, landing times and coverage from the result log.",
+    "gate": "Show a publish gate, roll back its last batch, resume it or prune it.",
     "validate": "Check CSV, JSON or Parquet files against a contract.",
     "export": "Write contracts as ODCS, JSON Schema or Avro.",
     "explain": "Give a rule's reason and remedy, or list the rules.",

@@ -1,8 +1,10 @@
 """Running one of the package's macros in the project's own dbt."""
 
+import datetime as dt
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.project.dbt import run_dbt
@@ -20,6 +22,19 @@ def run_operation(root: Path, macro: str, arguments: Mapping[str, object], optio
     if done.returncode:
         raise CannotCheck(f"dbt could not {aim}: {shorten_output(done.stdout)}")
     return done.stdout
+
+
+def read_answer(output: str, mark: str, subject: str) -> Any:
+    """The JSON that a macro printed after `mark`."""
+    lines = [line.removeprefix(mark) for line in output.split("\n") if line.startswith(mark)]
+    if not lines:
+        raise CannotCheck(f"dbt did not print {subject}. It said: {shorten_output(output)}")
+    return json.loads(lines[-1])
+
+
+def parse_moment(text: str) -> dt.datetime:
+    """A time from one of the package's own tables, which are all in UTC."""
+    return dt.datetime.fromisoformat(text[:19]).replace(tzinfo=dt.timezone.utc)
 
 
 def shorten_output(output: str) -> str:

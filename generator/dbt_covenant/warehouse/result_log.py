@@ -1,7 +1,6 @@
 """The result log in the warehouse, reached through the project's own dbt."""
 
 import datetime as dt
-import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dbt_covenant.findings import CannotCheck
-from dbt_covenant.warehouse.operation import run_operation, shorten_output
+from dbt_covenant.warehouse.operation import parse_moment, read_answer, run_operation
 
 _FORMAT = "1"
 _MARK = "covenant-log: "
@@ -64,10 +63,7 @@ class Warehouse:
     def read_log(self, since: dt.date, until: dt.date, notifying: bool = False) -> ResultLog:
         """With `notifying`, also make sure that notifications can be recorded, and read those that were."""
         output = self._operate("export_log", since=str(since), until=str(until), notifying=notifying)
-        lines = [line.removeprefix(_MARK) for line in output.split("\n") if line.startswith(_MARK)]
-        if not lines:
-            raise CannotCheck(f"dbt did not print the result log. It said: {shorten_output(output)}")
-        answer = json.loads(lines[-1])
+        answer = read_answer(output, _MARK, "the result log")
         if not answer["exists"]:
             raise CannotCheck(
                 f"there is no result log at {answer['relation']}. Run `dbt build` first, "
@@ -81,7 +77,7 @@ class Warehouse:
         known = [found for found in answer["formats"] if found["format_version"] == _FORMAT]
         return ResultLog(
             [_parse_entry(row) for row in rows],
-            _parse_moment(known[0]["newest"]).date() if known else None,
+            parse_moment(known[0]["newest"]).date() if known else None,
             sum(int(found["entries"]) for found in answer["formats"] if found not in known),
             frozenset(answer.get("notified", ())),
         )
@@ -113,13 +109,9 @@ def _parse_entry(row: Mapping[str, Any]) -> LogEntry:
         allowed_high=_parse_number(row["allowed_high"]),
         refused=row["refused"] == "1" and row["outcome"] == "failed",
         runs=int(row["runs"]),
-        first_checked_at=_parse_moment(row["first_checked_at"]),
-        checked_at=_parse_moment(row["checked_at"]),
+        first_checked_at=parse_moment(row["first_checked_at"]),
+        checked_at=parse_moment(row["checked_at"]),
     )
-
-
-def _parse_moment(text: str) -> dt.datetime:
-    return dt.datetime.fromisoformat(text[:19]).replace(tzinfo=dt.timezone.utc)
 
 
 def _parse_number(text: str | None) -> float | None:

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from dbt_covenant.findings import CannotCheck
-from dbt_covenant.project.profile import dbt_setting
 from dbt_covenant.project.project import Project
 from dbt_covenant.render.files import publications
 from dbt_covenant.report import landings, notify, words
@@ -16,7 +15,7 @@ from dbt_covenant.report.summary import Summary, summarise
 from dbt_covenant.report.text import render_text
 from dbt_covenant.warehouse.result_log import ResultLog, Warehouse
 from dbt_covenant.wording import escape_controls, format_count
-from dbt_covenant.workspace.workspace import Workspace, require_contracts_dir, require_dbt_project
+from dbt_covenant.workspace.workspace import Workspace, list_dbt_options, require_contracts_dir, require_dbt_project
 
 DEFAULT_DAYS, _MOST_DAYS = 30, 1100
 
@@ -53,10 +52,7 @@ def report_results(
     if notifying and not notify.has_webhooks(os.environ):
         raise CannotCheck(f"--notify needs an address in {notify.FALLBACK}_<TEAM> or {notify.FALLBACK}")
 
-    # dbt starts in the project's folder, where a relative path would mean another place.
-    profiles = profiles_dir or dbt_setting("PROFILES_DIR")
-    options = {"--target": target, "--vars": dbt_vars, "--profiles-dir": profiles and str(Path(profiles).absolute())}
-    warehouse = Warehouse(project.root, [word for flag, value in options.items() if value for word in (flag, value)])
+    warehouse = Warehouse(project.root, list_dbt_options(target, profiles_dir, dbt_vars))
     log = warehouse.read_log(min(first, last - dt.timedelta(landings.DAYS - 1)), last, notifying)
     summary = _summarise_chosen(project, log, owners, names, first, last)
 

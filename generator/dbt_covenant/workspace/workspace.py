@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from dbt_covenant.findings import CannotCheck
 from dbt_covenant.project.files import Unreadable
+from dbt_covenant.project.profile import dbt_setting
 from dbt_covenant.project.project import Project, load_project
 from dbt_covenant.project.root import git_root
 from dbt_covenant.wording import format_count
@@ -60,6 +61,13 @@ def open_workspace(
     """By default, the project that the working directory is in, on today's date in UTC."""
     today = today or dt.datetime.now(dt.timezone.utc).date()
     return Workspace(load_project(project_dir, dialect), today, progress=progress)
+
+
+def list_dbt_options(target: str | None, profiles_dir: str | None, dbt_vars: str | None) -> list[str]:
+    # dbt starts in the project's folder, where a relative path would mean another place.
+    profiles = profiles_dir or dbt_setting("PROFILES_DIR")
+    options = {"--target": target, "--vars": dbt_vars, "--profiles-dir": profiles and str(Path(profiles).absolute())}
+    return [word for flag, value in options.items() if value for word in (flag, value)]
 
 
 def require_dbt_project(project: Project) -> None:
