@@ -118,6 +118,12 @@
 {% endmacro %}
 
 
+{% macro postgres__read_obstacle(relation) %}
+    {% set role, may_read = run_query('select current_user, has_table_privilege(' ~ covenant.literal(relation.render()) ~ ", 'select')")[0] %}
+    {{ return(none if may_read else role ~ ' may not read it') }}
+{% endmacro %}
+
+
 {% macro postgres__write_obstacle(relation) %}
     {% set query %}
         select case

@@ -14,18 +14,19 @@
 {% endmacro %}
 
 
+{# Rows before `since` are read only to word a failure. #}
 {% macro find_newest(relation, arguments, facts, since) %}
     {% set column = arguments.column %}
-    {% set newest, fresh, total = run_query(
-        'select ' ~ covenant.as_text('max(' ~ column ~ ')') ~ ' as newest, '
-        ~ 'case when max(' ~ column ~ ') >= ' ~ since ~ ' then 1 else 0 end as fresh, count(*) as total from ' ~ relation
-    )[0] %}
+    {% set query = 'select ' ~ covenant.as_text('max(' ~ column ~ ')') ~ ' as newest, count(*) as total from ' ~ relation %}
+    {% set recent = run_query(query ~ ' where ' ~ column ~ ' >= ' ~ since)[0] %}
+    {% set fresh = recent[1] > 0 %}
+    {% set newest, total = recent if fresh else run_query(query)[0] %}
     {% set zone = ' ' ~ arguments.clock.timezone if arguments.clock.kind == 'timestamp' else '' %}
     {% if newest is none %}
         {{ return({'fresh': false, 'seen': 'no row has a ' ~ column if total else 'the table is empty'}) }}
     {% endif %}
     {% set seen = 'personal, and not shown' if facts.get('personal') else newest ~ zone %}
-    {{ return({'fresh': fresh == 1, 'seen': 'the newest ' ~ column ~ ' is ' ~ seen}) }}
+    {{ return({'fresh': fresh, 'seen': 'the newest ' ~ column ~ ' is ' ~ seen}) }}
 {% endmacro %}
 
 
@@ -34,20 +35,15 @@
     {% set calendar, column = arguments.calendar, arguments.column %}
     {% set day, deadline = covenant.last_deadline(calendar, arguments.by) %}
     {% set start = covenant.day_literal(day, calendar, arguments.clock) %}
-    {% set query %}
-        select
-            min(case when {{ column }} >= {{ start }} then {{ arguments.epoch }} end) as landed,
-            count(case when {{ column }} < {{ start }} then 1 end) as older
-        from {{ relation }}
-    {% endset %}
-    {% set seconds, older = run_query(query)[0] %}
+    {% set seconds = run_query('select min(' ~ arguments.epoch ~ ') as landed from ' ~ relation ~ ' where ' ~ column ~ ' >= ' ~ start)[0][0] %}
     {% if seconds is none %}
         {{ return({'outcome': 'not_checked', 'seen': 'nothing has landed', 'day': day}) }}
     {% endif %}
 
     {% set minutes = (seconds | float - deadline.timestamp()) / 60 %}
     {% set landed = modules.datetime.datetime.fromtimestamp([seconds | float, 4000000000] | min, deadline.tzinfo) %}
-    {% if landed.date() > day and older == 0 %}
+    {% set older = '(select 1 as found from ' ~ relation ~ ' where ' ~ column ~ ' < ' ~ start ~ ' limit 1)' %}
+    {% if landed.date() > day and covenant.count_rows(older) == 0 %}
         {{ return({'outcome': 'not_checked', 'seen': 'a later load replaced the rows of ' ~ day, 'day': day}) }}
     {% endif %}
     {% set measured = {'outcome': 'failed' if minutes > 0 else 'passed', 'day': day} %}

@@ -21,6 +21,7 @@
             {% do overlooked.append(facts.check) if state.verdicts[facts.check].outcome == 'failed' and result.status != 'fail' %}
         {% endif %}
     {% endfor %}
+    {% do covenant.close_windows(results) %}
 
     {% set verdicts = state.verdicts.values() | selectattr('contract_version') | sort(attribute='check') %}
     {% if not verdicts %}

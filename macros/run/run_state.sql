@@ -2,9 +2,10 @@
     What the nodes of one run tell each other. `graph` is the one object that they all share.
     verdicts: by check. queries: the offending rows of a test, by check.
     batches and scratch: by candidate, the batch that was checked, and the tables that were made for it.
+    windows: for each `increment` without a gate, which rows its tests read.
 #}
 {% macro run_state() %}
-    {{ return(graph.setdefault('covenant_' ~ invocation_id, {'verdicts': {}, 'queries': {}, 'batches': {}, 'scratch': {}})) }}
+    {{ return(graph.setdefault('covenant_' ~ invocation_id, {'verdicts': {}, 'queries': {}, 'batches': {}, 'scratch': {}, 'windows': {}})) }}
 {% endmacro %}
 
 

@@ -14,6 +14,8 @@
 
 {% test held_rows(model) %}{{ covenant.run_test('held_rows', model, kwargs) }}{% endtest %}
 
+{% test major_parity(model) %}{{ covenant.run_test('major_parity', model, kwargs) }}{% endtest %}
+
 {% test row_share(model) %}{{ covenant.run_test('row_share', model, kwargs) }}{% endtest %}
 
 {% test row_count_band(model) %}{{ covenant.run_test('row_count_band', model, kwargs) }}{% endtest %}

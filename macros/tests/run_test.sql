@@ -15,6 +15,9 @@
 
     {% set found = covenant.check(test, covenant.choose_tested_rows(relation), arguments, facts) %}
     {% if 'rows' in found %}
+        {% if arguments.get('increment') and covenant.is_building() %}
+            {% do found.update(rows=covenant.limit_to_increment(found.rows, relation, name)) %}
+        {% endif %}
         {% do state.queries.update({name: found}) %}
         {{ return(found.rows) }}
     {% endif %}

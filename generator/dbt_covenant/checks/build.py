@@ -23,9 +23,12 @@ def build_checks(
     engine: Engine,
     current: Mapping[str, Contract],
     prohibited: Sequence[str] = (),
-    expectations: Iterable[Check] = (),
+    added: Iterable[Check] = (),
 ) -> list[Check]:
-    """The contract's checks, each with a name of its own. `current` holds the contracts that it may reference."""
+    """The contract's checks, each with a name of its own. `current` holds the contracts that it may reference.
+
+    `added` are the checks that come from other files: consumers' queries, and the comparison with the major before.
+    """
     checks: list[Check] = list(column_checks(contract, prohibited, engine)) if contract.publish == "in_place" else []
     for field in contract.fields:
         checks += value_checks(contract, field, engine)
@@ -39,7 +42,7 @@ def build_checks(
     checks += quarantine_checks(contract)
     checks += volume_checks(contract, engine)
     checks += freshness_checks(contract, engine)
-    checks += sorted(expectations, key=lambda check: check.label)
+    checks += sorted(added, key=lambda check: check.label)
 
     named: dict[str, Check] = {}
     for check in checks:

@@ -30,6 +30,14 @@ class ShownValue(NamedTuple):
     sql: str
 
 
+class ComparedColumn(NamedTuple):
+    """A field that two majors share: its name in the SQL of each, and its SQL type."""
+
+    sql: str
+    old_sql: str
+    type: str
+
+
 class BuiltinTest(NamedTuple):
     """One of dbt's own generic tests."""
 
@@ -248,6 +256,38 @@ class QueryCheck(Check):
     @property
     def arguments(self) -> dict[str, Any]:
         return {"query": Template(self.query)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class MajorParityCheck(Check):
+    """The major before, which is in `needs`, has the same values in `columns` for each key."""
+
+    key: tuple[str, ...]
+    old_key: tuple[str, ...]
+    columns: tuple[ComparedColumn, ...]
+    # Whether a key that only one of the two has is a difference.
+    same_rows: bool
+    # The candidate model of each side that is gated, by `new` and `old`.
+    gates: Mapping[str, str] | None = None
+
+    scope = "table"
+    test = "major_parity"
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        arguments = {
+            "to": Template(f"{{{{ {self.needs[0]} }}}}"),
+            "key": list(self.key),
+            "old_key": list(self.old_key),
+            "columns": [
+                {"sql": sql, "type": type_} | ({} if old_sql == sql else {"old_sql": old_sql})
+                for sql, old_sql, type_ in self.columns
+            ],
+            "same_rows": self.same_rows,
+        }
+        if len(self.shown) == len(self.key):
+            arguments["key_names"] = [value.label for value in self.shown]
+        return arguments | ({"gates": dict(self.gates)} if self.gates else {})
 
 
 def describe_clock(contract: Contract, column: Field, engine: Engine) -> dict[str, str]:

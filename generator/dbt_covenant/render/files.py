@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from dbt_covenant.checks.build import build_checks
-from dbt_covenant.checks.check import Check
+from dbt_covenant.checks.check import Check, MajorParityCheck
+from dbt_covenant.checks.migration import find_compared_major, major_parity_checks, pair_keys
 from dbt_covenant.contract.columns import upstream_column
 from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.contract.names import current_majors
@@ -89,10 +90,35 @@ def publications(project: Project) -> tuple[list[Publication], list[Finding]]:
         expected = list(expectations(contract, project))
         findings += [item for item in expected if isinstance(item, Finding)]
         usable = [item for item in expected if isinstance(item, Check)]
+        if before := find_compared_major(contract, project.contracts):
+            compared = list(_compare_majors(contract, before, engine))
+            usable += compared
+            if not compared:
+                findings.append(_report_unchecked_parity(contract, before))
         checks = build_checks(contract, engine, current, project.settings.prohibited, usable)
         checked.append((contract, [escape_check(check, engine) for check in checks]))
     planned = list(schedule(checked, project, engine))
     return planned, [*findings, *_report_late_checks(planned)]
+
+
+def _compare_majors(contract: Contract, before: Contract, engine: Engine) -> Iterator[Check]:
+    sides = {"new": contract, "old": before}
+    gates = {side: relations.name_candidate_model(major) for side, major in sides.items() if major.publish == "gated"}
+    # An old major that the engine cannot publish has a finding of its own.
+    if not any(_find_unsupported(before, engine)):
+        yield from (replace(check, gates=gates) for check in major_parity_checks(contract, before, engine))
+
+
+def _report_unchecked_parity(contract: Contract, before: Contract) -> Finding:
+    if pair_keys(contract, before):
+        reason, remedy = "they have no unchanged field to compare", "Remove `migration.parity`."
+    else:
+        reason, remedy = (
+            "they do not have the same `grain`",
+            "Give both the same `grain`, or remove `migration.parity`.",
+        )
+    message = f"{contract.name} {contract.version} is not compared with {before.version}, because {reason}"
+    return NOT_ENFORCED.finding(contract.at("migration", "parity"), message, remedy, contract=contract.name)
 
 
 def _fit_to_project(publication: Publication, project: Project, upstreams: Upstreams) -> Publication:
@@ -155,6 +181,8 @@ def _report_late_checks(planned: Sequence[Publication]) -> Iterator[Finding]:
     for publication in planned:
         contract = publication.contract
         for check in publication.later:
+            if isinstance(check, MajorParityCheck):
+                continue
             yield NOT_ENFORCED.finding(
                 contract.field_at(check.column.name, "references") if check.column else contract.at("consumers"),
                 f"`{check.promised}` is tested only after {contract.name} is published, "

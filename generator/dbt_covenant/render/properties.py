@@ -11,6 +11,7 @@ from dbt_covenant.project.project import Project
 from dbt_covenant.render import relations
 from dbt_covenant.render.docs.fields import column_description
 from dbt_covenant.render.docs.page import accepted_page, bare_name_page, candidate_page, page
+from dbt_covenant.render.increments import describe_limited_tests, limits_tests, list_test_arguments
 from dbt_covenant.render.inherited import (
     can_trust_builtin,
     inherit_model_settings,
@@ -70,11 +71,12 @@ def _version_entry(publication: Publication, project: Project) -> dict[str, Any]
     contract = publication.contract
     config = model_configs(publication, project, has_bare_name=False)[contract.model]
     own = publication.later if contract.publish == "gated" else publication.all_checks
+    builtin = set() if limits_tests(publication) else _list_builtin_tests(contract, own, project)
     return {
         "v": contract.major,
         "description": escape(page(publication, project), 2),
         "config": config,
-        **_columns_and_tests(publication, own, project, _list_builtin_tests(contract, own, project), extra=1),
+        **_columns_and_tests(publication, own, project, builtin, extra=1),
     }
 
 
@@ -171,14 +173,15 @@ def _column_entry(field: Field, engine: Engine, tests: list[dict[str, Any]] | No
 
 
 def _test_entry(publication: Publication, check: Check, project: Project, builtin: bool, extra: int) -> dict[str, Any]:
-    name, given = check.builtin if builtin and check.builtin else (f"covenant.{check.test}", check.arguments)
+    own = (f"covenant.{check.test}", list_test_arguments(publication, check))
+    name, given = check.builtin if builtin and check.builtin else own
     arguments = {key: in_flow_style(value) for key, value in given.items()}
     config: dict[str, Any] = {"severity": check.dbt_severity}
     if name == "relationships":
         config["where"] = _UNLESS_SAMPLED
     if (alias := relations.name_failures_table(check.name, publication.engine)) != check.name:
         config["alias"] = alias
-    meta = contract_meta(publication.contract) | check.facts
+    meta = contract_meta(publication.contract) | check.facts | describe_limited_tests(publication, check)
     if builtin and check.builtin:
         # When it stores a test's failures, dbt warns of a meta key that is named like its config `contract`.
         meta = {"contract_name": meta.pop("contract"), **meta}

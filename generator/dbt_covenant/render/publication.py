@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from dbt_covenant.checks.check import Check
+from dbt_covenant.checks.check import Check, MajorParityCheck
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.engines.engine import Engine
 from dbt_covenant.project.project import Project
@@ -18,7 +18,7 @@ class Publication:
     engine: Engine
     # Checks that run before anything downstream is built.
     checks: list[Check]
-    # Checks that read a relation which is itself built from this one, so they can only run afterwards.
+    # Checks that run afterwards: they read a relation which is itself built from this one, or another major.
     later: list[Check]
     # The group of a private model that it reads, which its nodes have to join.
     private_group: str | None = None
@@ -61,6 +61,9 @@ def schedule(
             needed = {upstream.name for upstream in map(parse_ref, check.needs) if upstream}
             if contract.publish == "in_place":
                 first.append(check)
+            elif isinstance(check, MajorParityCheck):
+                # If one major waited for the other, a batch that broke only the old promises would stop both.
+                later.append(check)
             elif contract.model in _with_ancestors(needed, parents):
                 later.append(check)
             else:

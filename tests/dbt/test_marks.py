@@ -1,0 +1,124 @@
+"""`increment` without a gate. Each test starts where the last ended.
+
+A bad row is slipped in before the mark, so a test that passes shows that the history was not read.
+"""
+
+import pytest
+from shop import Shop
+from warehouses import ENGINE, Warehouse
+
+from dbt_covenant.contract.types import parse_type
+
+pytestmark = pytest.mark.dbt
+
+FIELDS = {
+    "id": {"type": "int"},
+    "at": {"type": "timestamp", "required": True},
+    "status": {"type": "string", "enum": ["paid", "open"]},
+}
+GOOD = [(1, "2026-03-01 00:00:00", "paid"), (2, "2026-03-05 12:00:00", "paid"), (3, "2099-01-01 00:00:00", "paid")]
+OLD_BAD = (4, "2026-03-04 11:59:59", "lost")
+NEW_BAD = (5, "2026-03-04 12:00:00", "gone")
+LATER = (6, "2026-03-08 00:00:00", "paid")
+NAMES = ("viewed", "placed", "tightened", "loosened", "widened", "undated", "partial", "refreshed")
+
+
+def promise(shop, name, fields=FIELDS):
+    keys = {"publish": "in_place"} if name != "viewed" else {}
+    if name == "refreshed":
+        keys["from"] = "ref('stg_refreshed')"
+    shop.contract(name, fields, grain=["id"], increment={"field": "at", "lookback": "1d"}, **keys)
+
+
+def load(shop, **tables):
+    types = {name: ENGINE.type(parse_type(field["type"])) for name, field in FIELDS.items()}
+    rows = {name: [dict(zip(types, row, strict=True)) for row in given] for name, given in tables.items()}
+    shop.load(**{name: Warehouse.select(given, types) for name, given in rows.items()})
+
+
+def build(shop, *arguments, **vars):
+    return shop.dbt(*arguments or ["build"], vars={"contracts_now": "2026-03-09T00:00:00Z", **vars})
+
+
+def list_broken(run):
+    return {name: row["seen"] for name, row in run.verdicts.items() if row["outcome"] not in ("passed", "not_checked")}
+
+
+def checked(name, rows):
+    return f"{name} 1.0.0: the tests on rows checked {rows}"
+
+
+def since(start):
+    return f"rows with {ENGINE.identifier('at')} from {start} on."
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    shop = Shop(tmp_path_factory.mktemp("marks"))
+    load(shop, **dict.fromkeys(NAMES, GOOD))
+    shop.write("models/stg_refreshed.sql", "select * from {{ source('raw', 'refreshed') }}")
+    for name in NAMES:
+        promise(shop, name, {key: FIELDS[key] for key in ("id", "at")} if name == "widened" else FIELDS)
+    shop.generate()
+    return shop
+
+
+def test_the_first_build_checks_all_rows_and_stores_the_newest_time_that_has_come(shop):
+    run = build(shop, "build", "--warn-error").ok()
+    assert checked("viewed", "all rows, because no build has passed them all yet.") in run.output
+    marks = shop.query("select format_version, contract, mark from main.covenant_marks")
+    assert sorted(marks) == [(1, name, "2026-03-05 12:00:00") for name in sorted(NAMES)]
+
+
+def test_the_next_reads_from_the_mark_less_the_lookback_unless_a_promise_is_new(shop):
+    load(shop, **{name: [*GOOD, OLD_BAD] for name in NAMES})
+    load(shop, viewed=[*GOOD, OLD_BAD, NEW_BAD, LATER], placed=[*GOOD, OLD_BAD, LATER], undated=[(1, None, "lost")])
+    load(shop, partial=[*GOOD, NEW_BAD, LATER])
+    promise(shop, "tightened", FIELDS | {"status": {"type": "string", "enum": ["paid"]}})
+    promise(shop, "loosened", FIELDS | {"status": {"type": "string", "enum": ["paid", "open", "void"]}})
+    promise(shop, "widened")
+    shop.generate()
+    run = build(shop, "build", "--exclude", "partial_v1_status_enum")
+    assert list_broken(run) == {
+        "viewed_v1_status_enum": "1 row: 'gone' (1 row)",
+        "tightened_v1_status_enum": "1 row: 'lost' (1 row)",
+        "widened_v1_status_enum": "1 row: 'lost' (1 row)",
+        "undated_v1_status_enum": "1 row: 'lost' (1 row)",
+        "undated_v1_at_required": "1 row",
+    }
+    assert checked("placed", since("2026-03-04 12:00:00")) in run.output
+    assert checked("widened", "all rows, because the field status is new.") in run.output
+    assert checked("partial", since("2026-03-04 12:00:00")) + " The mark stays, because not all" in run.output
+
+
+def test_only_a_whole_build_that_passed_moves_the_mark_and_a_full_refresh_clears_it(shop):
+    build(shop, "run", "--full-refresh", "--select", "stg_refreshed").ok()
+    promise(shop, "tightened")
+    shop.generate()
+    run = build(shop, "test", "--select", "*_status_enum")
+    still_bad = ("viewed", "partial", "refreshed", "tightened", "widened", "undated")
+    assert set(list_broken(run)) == {f"{name}_v1_status_enum" for name in still_bad}
+    assert checked("placed", since("2026-03-07 00:00:00")) in run.output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "vars", "reason"),
+    [
+        (["--empty"], {}, None),
+        ([], {"contracts_data": "sample"}, "the data is a sample"),
+        ([], {"contracts_log": False}, "main.covenant_marks cannot keep a mark: the var contracts_log is false"),
+    ],
+)
+def test_a_build_that_cannot_use_the_mark_says_why_and_leaves_it(shop, arguments, vars, reason):
+    before = shop.query("select count(*) from main.covenant_marks")
+    run = build(shop, "build", "--select", "tag:contract_placed", *arguments, **vars)
+    assert run.code == (1 if reason else 0)
+    assert (checked("placed", f"all rows, because {reason}." if reason else "") in run.output) == bool(reason)
+    assert shop.query("select count(*) from main.covenant_marks") == before
+
+
+def test_another_target_that_shares_the_log_has_a_mark_of_its_own(shop):
+    shop.use(shop.warehouse, schema="other")
+    run = build(shop, "test", "--select", "tag:contract_placed", contracts_log_schema="main")
+    assert set(list_broken(run)) == {"placed_v1_status_enum"}
+    assert checked("placed", "all rows, because no build has passed them all yet.") in run.output
