@@ -16,10 +16,10 @@ FIELDS = {
     "at": {"type": "timestamp", "required": True},
     "status": {"type": "string", "enum": ["paid", "open"]},
 }
-GOOD = [(1, "2026-03-01 00:00:00", "paid"), (2, "2026-03-05 12:00:00", "paid"), (3, "2099-01-01 00:00:00", "paid")]
-OLD_BAD = (4, "2026-03-04 11:59:59", "lost")
-NEW_BAD = (5, "2026-03-04 12:00:00", "gone")
-LATER = (6, "2026-03-08 00:00:00", "paid")
+GOOD = [(1, "2020-03-01 00:00:00", "paid"), (2, "2020-03-05 12:00:00", "paid"), (3, "2999-01-01 00:00:00", "paid")]
+OLD_BAD = (4, "2020-03-04 11:59:59", "lost")
+NEW_BAD = (5, "2020-03-04 12:00:00", "gone")
+LATER = (6, "2020-03-08 00:00:00", "paid")
 NAMES = ("viewed", "placed", "tightened", "loosened", "widened", "undated", "partial", "refreshed")
 
 
@@ -36,12 +36,12 @@ def load(shop, **tables):
     shop.load(**{name: Warehouse.select(given, types) for name, given in rows.items()})
 
 
-def build(shop, *arguments, **vars):
-    return shop.dbt(*arguments or ["build"], vars={"contracts_now": "2026-03-09T00:00:00Z", **vars})
-
-
 def list_broken(run):
     return {name: row["seen"] for name, row in run.verdicts.items() if row["outcome"] not in ("passed", "not_checked")}
+
+
+def count_marks(shop):
+    return shop.query("select count(*) from main.covenant_marks")
 
 
 def checked(name, rows):
@@ -64,10 +64,10 @@ def shop(tmp_path_factory):
 
 
 def test_the_first_build_checks_all_rows_and_stores_the_newest_time_that_has_come(shop):
-    run = build(shop, "build", "--warn-error").ok()
+    run = shop.dbt("build", "--warn-error").ok()
     assert checked("viewed", "all rows, because no build has passed them all yet.") in run.output
     marks = shop.query("select format_version, contract, mark from main.covenant_marks")
-    assert sorted(marks) == [(1, name, "2026-03-05 12:00:00") for name in sorted(NAMES)]
+    assert sorted(marks) == [(1, name, "2020-03-05 12:00:00") for name in sorted(NAMES)]
 
 
 def test_the_next_reads_from_the_mark_less_the_lookback_unless_a_promise_is_new(shop):
@@ -78,7 +78,7 @@ def test_the_next_reads_from_the_mark_less_the_lookback_unless_a_promise_is_new(
     promise(shop, "loosened", FIELDS | {"status": {"type": "string", "enum": ["paid", "open", "void"]}})
     promise(shop, "widened")
     shop.generate()
-    run = build(shop, "build", "--exclude", "partial_v1_status_enum")
+    run = shop.dbt("build", "--exclude", "partial_v1_status_enum")
     assert list_broken(run) == {
         "viewed_v1_status_enum": "1 row: 'gone' (1 row)",
         "tightened_v1_status_enum": "1 row: 'lost' (1 row)",
@@ -86,39 +86,53 @@ def test_the_next_reads_from_the_mark_less_the_lookback_unless_a_promise_is_new(
         "undated_v1_status_enum": "1 row: 'lost' (1 row)",
         "undated_v1_at_required": "1 row",
     }
-    assert checked("placed", since("2026-03-04 12:00:00")) in run.output
+    assert checked("placed", since("2020-03-04 12:00:00")) in run.output
     assert checked("widened", "all rows, because the field status is new.") in run.output
-    assert checked("partial", since("2026-03-04 12:00:00")) + " The mark stays, because not all" in run.output
+    assert checked("partial", since("2020-03-04 12:00:00")) + " The mark stays, because not all" in run.output
 
 
 def test_only_a_whole_build_that_passed_moves_the_mark_and_a_full_refresh_clears_it(shop):
-    build(shop, "run", "--full-refresh", "--select", "stg_refreshed").ok()
+    shop.dbt("run", "--full-refresh", "--select", "stg_refreshed").ok()
     promise(shop, "tightened")
     shop.generate()
-    run = build(shop, "test", "--select", "*_status_enum")
-    still_bad = ("viewed", "partial", "refreshed", "tightened", "widened", "undated")
+    shop.query(
+        "insert into main.covenant_marks select 2, invocation_id, cast('2999-01-01' as timestamp), target_name,"
+        " target_schema, contract, major, relation_name, mark, promises"
+        " from main.covenant_marks where contract = 'loosened'"
+    )
+    run = shop.dbt("test", "--select", "*_status_enum")
+    still_bad = ("viewed", "partial", "refreshed", "tightened", "widened", "undated", "loosened")
+    assert "cannot keep a mark: it has format 2, which a later release of Covenant wrote." in run.output
     assert set(list_broken(run)) == {f"{name}_v1_status_enum" for name in still_bad}
-    assert checked("placed", since("2026-03-07 00:00:00")) in run.output
+    assert checked("placed", since("2020-03-07 00:00:00")) in run.output
 
 
-@pytest.mark.parametrize(
-    ("arguments", "vars", "reason"),
-    [
-        (["--empty"], {}, None),
-        ([], {"contracts_data": "sample"}, "the data is a sample"),
-        ([], {"contracts_log": False}, "main.covenant_marks cannot keep a mark: the var contracts_log is false"),
-    ],
-)
-def test_a_build_that_cannot_use_the_mark_says_why_and_leaves_it(shop, arguments, vars, reason):
-    before = shop.query("select count(*) from main.covenant_marks")
-    run = build(shop, "build", "--select", "tag:contract_placed", *arguments, **vars)
-    assert run.code == (1 if reason else 0)
-    assert (checked("placed", f"all rows, because {reason}." if reason else "") in run.output) == bool(reason)
-    assert shop.query("select count(*) from main.covenant_marks") == before
+def test_empty_moves_no_mark(shop):
+    before = count_marks(shop)
+    run = shop.dbt("build", "--empty", "--select", "tag:contract_placed").ok()
+    assert ("tests on rows" in run.output, count_marks(shop)) == (False, before)
+
+
+def test_a_sample_is_checked_whole_and_moves_no_mark(shop):
+    before = count_marks(shop)
+    load(shop, placed=[*GOOD, (7, "2020-03-09 00:00:00", "paid")])
+    run = shop.dbt("test", "--select", "tag:contract_placed", vars={"contracts_data": "sample"}).ok()
+    assert checked("placed", "all rows, because the data is a sample.") in run.output
+    assert count_marks(shop) == before
+
+
+@pytest.mark.skipif(ENGINE.name != "postgres", reason="Only PostgreSQL has roles here.")
+@pytest.mark.parametrize(("privilege", "words"), [("select", "read it"), ("insert", "insert into it")])
+def test_marks_that_cannot_be_read_or_written_are_not_used(shop, privilege, words):
+    shop.query(f"revoke {privilege} on main.covenant_marks from builder")
+    run = shop.dbt("test", "--select", "tag:contract_placed").ok()
+    shop.query(f"grant {privilege} on main.covenant_marks to builder")
+    assert f"all rows, because main.covenant_marks cannot keep a mark: builder may not {words}." in run.output
 
 
 def test_another_target_that_shares_the_log_has_a_mark_of_its_own(shop):
+    load(shop, placed=[*GOOD, OLD_BAD])
     shop.use(shop.warehouse, schema="other")
-    run = build(shop, "test", "--select", "tag:contract_placed", contracts_log_schema="main")
+    run = shop.dbt("test", "--select", "tag:contract_placed", vars={"contracts_log_schema": "main"})
     assert set(list_broken(run)) == {"placed_v1_status_enum"}
     assert checked("placed", "all rows, because no build has passed them all yet.") in run.output
