@@ -20,7 +20,7 @@ FIELDS = {
 ROWS = [(1, "paid", 100, "a@example.com"), (2, None, 200, None), (3, "open", 300, "c@example.com")]
 OTHER = [(1, "paid", 100, "z@example.com"), (2, "open", 200, None), (4, "open", 400, None)]
 IN_EUROS = [(id, status, total // 100, email) for id, status, total, email in ROWS]
-RENAMED = {"number": {"type": "bigint", "from": "id"}, "status": FIELDS["status"]}
+RETYPED = {"id": {"type": "string", "from": "id + 0"}, "status": FIELDS["status"]}
 SECRET = FIELDS | {"id": {"type": "int", "classification": "personal"}}
 HOLDING = {
     "publish": "gated",
@@ -32,7 +32,7 @@ PAIRS = {
     "same": (IN_EUROS, {"fields": FIELDS | {"total": {"type": "int", "unit": "euros"}}}, {}),
     "apart": (OTHER, {}, {}),
     "narrowed": (ROWS[:1], {"population": "Paid orders.", "publish": "in_place"}, {}),
-    "renamed": (OTHER, {"fields": RENAMED, "grain": ["number"]}, {}),
+    "retyped": (OTHER, {"fields": RETYPED}, {}),
     "secret": (ROWS[:2], {}, {"fields": SECRET}),
     "holding": (ROWS, {"publish": "gated"}, HOLDING),
 }
@@ -76,7 +76,7 @@ def test_majors_are_compared_on_the_fields_that_did_not_change(shop):
             f"4 of 4 keys: status differs (1 key), email differs (1 key), {one_sided}; the first is id = '1'",
         ),
         "narrowed": ("passed", "no difference in 3 keys"),
-        "renamed": ("failed", f"3 of 4 keys: status differs (1 key), {one_sided}; the first is number = '2'"),
+        "retyped": ("failed", f"3 of 4 keys: status differs (1 key), {one_sided}; the first is id = '2'"),
         "secret": ("failed", "1 of 3 keys: only in the major before (1 key)"),
         "holding": ("passed", "no difference in 2 keys; keys that a gate holds back are left out"),
     }
@@ -99,7 +99,7 @@ def test_a_gate_that_is_behind_is_not_compared_and_does_not_stop_the_other_major
         ({}, {}, True, None),
         ({}, {"status": "retired"}, False, None),
         ({"migration": {"parity": False}}, {}, False, None),
-        ({"grain": ["id", "total"]}, {}, False, "they do not have the same `grain`"),
+        ({"fields": {"id": FIELDS["id"]}, "population": "Paid orders."}, {}, False, "all fields changed"),
     ],
 )
 def test_the_test_is_written_while_there_is_something_to_compare(tmp_path, new, old, is_tested, warning):

@@ -1,6 +1,6 @@
 """The check that a major agrees with the one before it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from dbt_covenant.checks.check import ComparedColumn, MajorParityCheck
 from dbt_covenant.checks.rows import show_fields
@@ -21,22 +21,15 @@ def find_compared_major(contract: Contract, contracts: Iterable[Contract]) -> Co
 
 
 def pair_keys(contract: Contract, before: Contract) -> list[tuple[Field, Field]]:
-    """Each field of the grain with the old major's, which may have had another name. Empty if the grains differ."""
-    unpaired = [field for field in before.fields if field.name in before.grain]
-    pairs = []
-    for new in (field for field in contract.fields if field.name in contract.grain):
-        namesakes = [old for old in unpaired if old.name.lower() == new.name.lower()]
-        same = namesakes or [old for old in unpaired if _find_origin(old) == _find_origin(new)]
-        if not same:
-            return []
-        unpaired.remove(same[0])
-        pairs.append((new, same[0]))
-    return [] if unpaired else pairs
+    """Each field of the grain with the old major's. Empty if the grains differ, which lint reports."""
+    if {*map(str.lower, contract.grain)} != {*map(str.lower, before.grain)}:
+        return []
+    return [(new, old) for new in contract.fields if new.name in contract.grain and (old := before.field(new.name))]
 
 
-def major_parity_checks(contract: Contract, before: Contract, engine: Engine) -> Iterator[MajorParityCheck]:
-    if not (keys := pair_keys(contract, before)):
-        return
+def build_parity_check(contract: Contract, before: Contract, engine: Engine) -> MajorParityCheck | None:
+    """None if both the rows and all the fields have changed."""
+    keys = pair_keys(contract, before)
     unchanged = [
         (new, old)
         for new in contract.fields
@@ -50,9 +43,9 @@ def major_parity_checks(contract: Contract, before: Contract, engine: Engine) ->
     if unchanged:
         promises.append(f"the same {', '.join(new.name for new, _ in unchanged)} for each {key_names} in both")
     if not promises:
-        return
+        return None
     is_personal = any(field.is_personal for pair in keys for field in pair)
-    yield MajorParityCheck(
+    return MajorParityCheck(
         rule="parity",
         promised=f"it and v{before.major} have {', and '.join(promises)}",
         fields=tuple(new.name for new, _ in (*keys, *unchanged)),

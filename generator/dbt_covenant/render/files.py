@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dbt_covenant.checks.build import build_checks
 from dbt_covenant.checks.check import Check, MajorParityCheck
-from dbt_covenant.checks.migration import find_compared_major, major_parity_checks, pair_keys
+from dbt_covenant.checks.migration import build_parity_check, find_compared_major, pair_keys
 from dbt_covenant.contract.columns import upstream_column
 from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.contract.names import current_majors
@@ -87,37 +87,29 @@ def publications(project: Project) -> tuple[list[Publication], list[Finding]]:
         if refused := list(_find_unsupported(contract, engine)):
             findings += refused
             continue
-        expected = list(expectations(contract, project))
-        findings += [item for item in expected if isinstance(item, Finding)]
-        usable = [item for item in expected if isinstance(item, Check)]
-        if before := find_compared_major(contract, project.contracts):
-            compared = list(_compare_majors(contract, before, engine))
-            usable += compared
-            if not compared:
-                findings.append(_report_unchecked_parity(contract, before))
+        added = [*expectations(contract, project), *_compare_majors(contract, project, engine)]
+        findings += [item for item in added if isinstance(item, Finding)]
+        usable = [item for item in added if isinstance(item, Check)]
         checks = build_checks(contract, engine, current, project.settings.prohibited, usable)
         checked.append((contract, [escape_check(check, engine) for check in checks]))
     planned = list(schedule(checked, project, engine))
     return planned, [*findings, *_report_late_checks(planned)]
 
 
-def _compare_majors(contract: Contract, before: Contract, engine: Engine) -> Iterator[Check]:
+def _compare_majors(contract: Contract, project: Project, engine: Engine) -> Iterator[Check | Finding]:
+    before = find_compared_major(contract, project.contracts)
+    # Another grain, and an old major that the engine cannot publish, have findings of their own.
+    if not before or not pair_keys(contract, before) or any(_find_unsupported(before, engine)):
+        return
     sides = {"new": contract, "old": before}
     gates = {side: relations.name_candidate_model(major) for side, major in sides.items() if major.publish == "gated"}
-    # An old major that the engine cannot publish has a finding of its own.
-    if not any(_find_unsupported(before, engine)):
-        yield from (replace(check, gates=gates) for check in major_parity_checks(contract, before, engine))
+    check = build_parity_check(contract, before, engine)
+    yield replace(check, gates=gates) if check else _report_unchecked_parity(contract, before)
 
 
 def _report_unchecked_parity(contract: Contract, before: Contract) -> Finding:
-    if pair_keys(contract, before):
-        reason, remedy = "they have no unchanged field to compare", "Remove `migration.parity`."
-    else:
-        reason, remedy = (
-            "they do not have the same `grain`",
-            "Give both the same `grain`, or remove `migration.parity`.",
-        )
-    message = f"{contract.name} {contract.version} is not compared with {before.version}, because {reason}"
+    message = f"{contract.name} {contract.version} is not compared with {before.version}, because all fields changed"
+    remedy = "Remove `migration.parity`. The `population` differs too, so there is nothing to compare."
     return NOT_ENFORCED.finding(contract.at("migration", "parity"), message, remedy, contract=contract.name)
 
 
