@@ -16,6 +16,7 @@ from dbt_covenant.analysis.changes.kinds import KINDS
 from dbt_covenant.contract.settings import Settings
 from dbt_covenant.formats.avro import avro_schema
 from dbt_covenant.formats.reader import read_contracts
+from dbt_covenant.rules.change.wording import describe_change
 
 RICH = edited(
     CONTRACT,
@@ -168,6 +169,23 @@ def test_every_kind_has_a_mirror_a_case_and_its_line_in_the_docs():
     assert {kind.mirror for kind in KINDS.values()} <= set(KINDS)
     page = (Path(__file__).parents[2] / "docs/changes.md").read_text(encoding="utf-8")
     assert [name for name, kind in KINDS.items() if f"| `{name}` | {kind.level} | {kind.meaning} |" not in page] == []
+
+
+@pytest.mark.parametrize(
+    ("edits", "words"),
+    [
+        ({"increment.lookback": "24h"}, "`increment.lookback` goes from 0 to 1d"),
+        ({"quarantine.max": "2%"}, "`quarantine.max` goes from 1% to 2% (a published batch may lack more rows)"),
+        ({"fields.step.transitions": {1: [2], 2: [1, 3]}}, "`step.transitions` is edited (2 may now become 1)"),
+    ],
+)
+def test_a_change_to_the_gate_in_words(edits, words):
+    assert [describe_change(each) for each in compare(read(RICH), read(edited(RICH, edits)), Settings())] == [words]
+
+
+def test_a_stamp_that_is_now_prohibited_may_go():
+    new = edited(RICH, {"stamp": None, "prohibited": ["contract_version"]})
+    assert {each.level for each in compare(read(RICH), read(new), Settings())} == {"safe"}
 
 
 def test_going_in_place_takes_the_view_away():

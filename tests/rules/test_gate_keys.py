@@ -73,6 +73,7 @@ def lint(*edits):
         ([{"grain": None}, NEXT], NEEDS, "parity", "1.0.0 has no grain"),
         ([{"grain": None}, NEXT | {"grain": None}], NEEDS, "parity", "the same `grain`"),
         ([{}, NEXT | {"grain": ["id", "step"]}], NEEDS, "parity", "2.0.0 has the grain [id, step]"),
+        ([{}, NEXT | {"fields.id.name": "trip_id", "grain": ["trip_id"]}], NEEDS, "parity", "the same `grain`"),
         ([{"status": "draft"}, NEXT], NEEDS, "parity", "1.0.0 is not built"),
         ([PAYLOAD | INCREMENT], NEEDS, "increment", "Add `from`"),
         ([PAYLOAD | {"quarantine": 5}], NEEDS, "quarantine", "Add `from`"),

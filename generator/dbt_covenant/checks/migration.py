@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from dbt_covenant.checks.check import ComparedColumn, MajorParityCheck
 from dbt_covenant.checks.rows import show_fields
-from dbt_covenant.contract.columns import upstream_column
+from dbt_covenant.contract.columns import find_origin, pair_keys
 from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.contract.names import relation_call
 from dbt_covenant.contract.types import NUMBERS, DataType
@@ -18,13 +18,6 @@ def find_compared_major(contract: Contract, contracts: Iterable[Contract]) -> Co
     earlier = (other for other in contracts if other.name == contract.name and other.major < contract.major)
     before = max(earlier, key=lambda other: other.major, default=None)
     return before if before and before.is_built else None
-
-
-def pair_keys(contract: Contract, before: Contract) -> list[tuple[Field, Field]]:
-    """Each field of the grain with the old major's. Empty if the grains differ, which lint reports."""
-    if {*map(str.lower, contract.grain)} != {*map(str.lower, before.grain)}:
-        return []
-    return [(new, old) for new in contract.fields if new.name in contract.grain and (old := before.field(new.name))]
 
 
 def build_parity_check(contract: Contract, before: Contract, engine: Engine) -> MajorParityCheck | None:
@@ -63,16 +56,11 @@ def build_parity_check(contract: Contract, before: Contract, engine: Engine) -> 
     )
 
 
-def _find_origin(field: Field) -> str:
-    column = upstream_column(field)
-    return " ".join((field.from_ or "").split()) if column is None else column.lower()
-
-
 def _describe_values(field: Field) -> tuple[object, ...]:
     """All that decides which value a row has in the field. Constraints and wording do not."""
     members = {member.name: _describe_values(member) for member in field.members}
     meaning = (field.meaning, field.unit, field.currency_field, field.timezone)
-    return (field.type, _find_origin(field), field.default, *meaning, members)
+    return (field.type, find_origin(field), field.default, *meaning, members)
 
 
 def _spell_key(field: Field, other: Field, engine: Engine) -> str:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from dbt_covenant.checks.build import build_checks
 from dbt_covenant.checks.check import Check, MajorParityCheck
-from dbt_covenant.checks.migration import build_parity_check, find_compared_major, pair_keys
-from dbt_covenant.contract.columns import upstream_column
+from dbt_covenant.checks.migration import build_parity_check, find_compared_major
+from dbt_covenant.contract.columns import pair_keys, upstream_column
 from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.contract.names import current_majors
 from dbt_covenant.engines.engine import Engine, Unsupported

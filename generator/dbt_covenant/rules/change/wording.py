@@ -13,6 +13,7 @@ from dbt_covenant.analysis.changes.relations import RELATION_CHANGED
 from dbt_covenant.analysis.readers import Reader
 from dbt_covenant.contract.baseline import value_text
 from dbt_covenant.contract.model import Part, Version
+from dbt_covenant.contract.plain import duration
 from dbt_covenant.findings import Finding, Place
 from dbt_covenant.rules.consumer.wording import list_values
 from dbt_covenant.rules.registry import Rule
@@ -65,6 +66,8 @@ def _format_setting(value: object, key: str) -> str:
         return ""
     if isinstance(value, Decimal) and key.endswith(_SHARES):
         return f"{(value * 100).normalize():f}%"
+    if isinstance(value, dt.timedelta):
+        return "".join(map(str, duration(value))) if value else "0"
     if isinstance(value, dt.time):
         return value.isoformat().removesuffix(":00") if not value.second else value.isoformat()
     if type(value) is tuple:

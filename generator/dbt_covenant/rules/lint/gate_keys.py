@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dbt_covenant.contract.columns import pair_keys
 from dbt_covenant.contract.model import Contract, Field, KeyPath
 from dbt_covenant.contract.transitions import list_steps
 from dbt_covenant.contract.wording import list_values
@@ -130,7 +131,7 @@ def _check_parity(contract: Contract, context: LintContext) -> Iterator[Finding]
     elif not before.is_built:
         fault = f"{before.version} is not built"
         help = f"Give {before.at().file} a `from` and a status other than draft, or remove the key."
-    elif not before.grain or {*map(str.lower, before.grain)} != {*map(str.lower, contract.grain)}:
+    elif not pair_keys(contract, before):
         fault = f"{_describe_grain(before)} while {_describe_grain(contract)}"
         help = "Give both majors the same `grain`, so that their rows can be paired, or remove the key."
     else:
