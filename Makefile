@@ -33,11 +33,7 @@ test-fast: $(INSTALLED)
 	$(BIN)/python -m pytest -n 2 --dist loadscope --no-dbt
 
 # The tests start the PostgreSQL server and Spark on loopback. Spark needs Java 17 or later.
-<<<<<<< HEAD
-EVERY_ENGINE := $(patsubst %,tests/dbt/test_%.py,cases columns infer lifetime) tests/dbt/test_increments.py tests/dbt/test_gate_model.py
-=======
-EVERY_ENGINE := $(patsubst %,tests/dbt/test_%.py,cases columns infer lifetime marks major_parity)
->>>>>>> 49e7d54 (Test marks that cannot be used, and list their format)
+EVERY_ENGINE := $(patsubst %,tests/dbt/test_%.py,cases columns infer layout lifetime marks major_parity increments gate_model)
 
 test-engines: $(ENGINES)
 	$(MAKE) --no-print-directory --keep-going --jobs 2 test-postgres test-spark

@@ -11,6 +11,17 @@
 {% endmacro %}
 
 
+{# BigQuery will not replace a table with one of another layout. #}
+{% macro bigquery__replace_table(table, copy) %}
+    {% set layout = covenant.find_layout(table) %}
+    {% if adapter.is_replaceable(table, adapter.parse_partition_by(layout.get('partition_by')), layout.get('cluster_by')) %}
+        {% do covenant.default__replace_table(table, copy) %}
+    {% else %}
+        {% do covenant.duckdb__replace_table(table, covenant.lay_out_copy(table, copy)) %}
+    {% endif %}
+{% endmacro %}
+
+
 {% macro bigquery__tables_beside(relation) %}
     {{ return(list_relations_without_caching(relation) | map(attribute='identifier') | list) }}
 {% endmacro %}

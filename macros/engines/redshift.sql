@@ -29,7 +29,9 @@
 {% endmacro %}
 
 {# The published views are late-binding, so they find the new table by its name, as on DuckDB. #}
-{% macro redshift__replace_table(table, copy) %}{% do covenant.duckdb__replace_table(table, copy) %}{% endmacro %}
+{% macro redshift__replace_table(table, copy) %}
+    {% do covenant.duckdb__replace_table(table, covenant.lay_out_copy(table, copy)) %}
+{% endmacro %}
 
 {# Redshift cannot select from VALUES. #}
 {% macro redshift__rows_of(rows, names) %}

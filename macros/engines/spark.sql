@@ -28,8 +28,13 @@
 {% endmacro %}
 
 
-{# Nothing replaces a Parquet table in one step. An overwrite deletes first, so the old table is renamed instead. #}
 {% macro spark__replace_table(table, copy) %}
+    {% do covenant.rename_into_place(table, covenant.lay_out_copy(table, copy)) %}
+{% endmacro %}
+
+
+{# Nothing replaces a Parquet table in one step. An overwrite deletes first, so the old table is renamed instead. #}
+{% macro rename_into_place(table, copy) %}
     {% set previous = table.incorporate(path={'identifier': table.identifier ~ '__previous'}).render() %}
     {% if covenant.relation_exists(table) %}
         {% do covenant.run_statement('drop table if exists ' ~ previous) %}
@@ -72,8 +77,6 @@
 
 
 {% macro rewrite_without(table, condition, arrivals=none) %}
-    {% set copy = table.incorporate(path={'identifier': table.identifier ~ '__next'}) %}
-    {% do covenant.drop_table(copy) %}
-    {% do covenant.copy_rows(copy, 'select * from ' ~ table ~ ' where not (' ~ condition ~ ')' ~ (' union all ' ~ arrivals if arrivals else '')) %}
-    {% do covenant.replace_table(table, copy) %}
+    {% set query = 'select * from ' ~ table ~ ' where not (' ~ condition ~ ')' ~ (' union all ' ~ arrivals if arrivals else '') %}
+    {% do covenant.rename_into_place(table, covenant.make_successor(table, query)) %}
 {% endmacro %}

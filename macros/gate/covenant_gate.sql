@@ -9,6 +9,7 @@
     {% do covenant.lock_relation(accepted) %}
     {% set gate = covenant.open_gate(node) %}
     {% set batch = none if flags.EMPTY else covenant.checked_batch(gate) %}
+    {% do covenant.drop_unwanted_indexes(accepted) %}
     {% if not batch %}
         {% do covenant.keep_accepted_rows(accepted, node) %}
     {% elif invocation_args_dict.get('sample') %}
@@ -16,6 +17,7 @@
     {% else %}
         {% set outcome = covenant.publish_batch(gate, batch) %}
     {% endif %}
+    {% do covenant.complete_layout(accepted) %}
     {% do covenant.drop_scratch_tables(node.unique_id) %}
 
     {{ run_hooks(post_hooks, inside_transaction=true) }}

@@ -59,7 +59,8 @@
         {% endfor %}
     {% else %}
         {% set definitions = columns.items() | map('join', ' ') | join(', ') %}
-        {% do covenant.run_statement('create table if not exists ' ~ relation.render() ~ ' (' ~ definitions ~ ')' ~ covenant.table_options()) %}
+        {% set options = covenant.table_options() ~ covenant.layout_clause(relation) %}
+        {% do covenant.run_statement('create table if not exists ' ~ relation.render() ~ ' (' ~ definitions ~ ')' ~ options) %}
         {% do adapter.cache_added(relation) %}
     {% endif %}
 {% endmacro %}
@@ -102,7 +103,8 @@
 {% endmacro %}
 
 {% macro default__replace_table(table, copy) %}
-    {% do covenant.run_statement('create or replace table ' ~ table.render() ~ covenant.table_options() ~ ' as select * from ' ~ copy.render()) %}
+    {% set options = covenant.table_options() ~ covenant.layout_clause(table) %}
+    {% do covenant.run_statement('create or replace table ' ~ table.render() ~ options ~ ' as select * from ' ~ copy.render()) %}
     {% do adapter.drop_relation(copy) %}
 {% endmacro %}
 
