@@ -3,6 +3,7 @@
 import pytest
 from loads import FIELDS, FIRST, history, load, promise, published
 from shop import Shop
+from warehouses import ENGINE
 
 pytestmark = pytest.mark.dbt
 
@@ -24,7 +25,8 @@ def shop(tmp_path_factory):
 def test_looser_promises_read_no_history_and_new_rows_get_the_new_stamp(shop):
     load(shop, SPOILT)
     promise(shop, LOOSER, version="1.1.0", volume={"min": 4})
-    run = shop.dbt("run", "--select", "loads_v1__accepted").ok()
+    # The candidate still has the old stamp, except on PostgreSQL, where the new rows' table took it away.
+    run = shop.dbt("run", "--select", "+loads_v1__accepted" if ENGINE.name == "postgres" else "loads_v1__accepted").ok()
     assert "2 rows read (rows with loaded_on from 2026-03-04 on)" in run.output
     assert run.verdicts["loads_v1_volume"]["seen"] == "5 rows, allowed at least 4"
     assert published(shop) == LATEST[:5]
