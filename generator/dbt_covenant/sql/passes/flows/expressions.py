@@ -70,7 +70,7 @@ class FlowFinder:
             is_comparison = issubclass(call.kind, functions.COMPARISONS)
             verb = {"add": "adds", "sub": "subtracts"}.get(call.kind.key, "compares" if is_comparison else "mixes")
             if len({flow.unit for flow in flows} - {None}) > 1:
-                self.check_units(flows, f"{self.context.show(call)} {verb}", call.at)
+                self.check_units(flows, f"{self.context.quote(call)} {verb}", call.at)
             if not is_comparison:
                 return merge_flows(flows)
         if any(find_multiplying_calls(call)):

@@ -44,6 +44,7 @@ def follow_flows(
 class _FlowPass(ProofPass):
     def __init__(self, whole: plan.Plan, find_table: FindFlowTable, file: str, locate: Locate) -> None:
         super().__init__(Types(Makers(whole), lambda *_: None), lambda key: find_table(key).guarantees, file, locate)
+        self.context.finder.is_thorough = False
         self.find_table, self.finder = find_table, FlowFinder(self.context)
         self.joined = JoinedDatasets(whole, find_table)
         self.multiplicities: dict[int, Multiplicity] = {}

@@ -43,7 +43,7 @@ class Group:
         if flow.currency and flow.currency[0] not in self.fixed:
             if issubclass(kind, TOTALS) and not self._may_have_one_currency(flow.currency[0]):
                 context = self.finder.context
-                fault = MixedCurrency(context.locate(call.function.at), context.show(call.function), flow.currency[1])
+                fault = MixedCurrency(context.locate(call.function.at), context.quote(call.function), flow.currency[1])
                 self.finder.faults.append(fault)
             flow = flow._replace(currency=None)
         return flow if is_copy and not is_faulty else flow._replace(identity=None)
@@ -58,7 +58,7 @@ class Group:
         if found:
             context = self.finder.context
             spot = context.locate(call.function.at or written.at)
-            self.finder.faults.append(DoubleCount(spot, context.show(call.function), origin, found))
+            self.finder.faults.append(DoubleCount(spot, context.quote(call.function), origin, found))
         return bool(found)
 
     def _counts_matches(self, call: GroupCall) -> bool:

@@ -73,5 +73,9 @@ class Context:
         return Doubt(kind, text.replace("{place}", f"{self.file}:{line}", 1), self.file, line, subject, remedy)
 
     def show(self, expression: Expression) -> str:
+        """For the text of a doubt about a column."""
+        return self.quote(expression) if self.finder.is_thorough else ""
+
+    def quote(self, expression: Expression) -> str:
         text = " ".join(self.types.makers.print_as_written(expression).split())
         return f"`{text}`" if len(text) <= _SHOWN_LENGTH else f"`{text[: _SHOWN_LENGTH - 3]}...`"

@@ -42,6 +42,8 @@ class ResultFinder:
         # The columns that are known to hold whole numbers, and those that hold text.
         self.integers: set[int] = set()
         self.texts: set[int] = set()
+        # A pass that needs only keys turns this off. Then every arm of a CASE is taken to be possible.
+        self.is_thorough = True
 
     def find(self, expression: Expression, columns: Columns) -> Results:
         if isinstance(expression, Ref):
@@ -115,7 +117,7 @@ class ResultFinder:
         divisors, nonzero = find_divisors(call), set[int]()
         for test, result in arms:
             condition = make_call(equal, this=subject, expression=test) if subject else test
-            if rest is not None and len(arms) > _MAX_VALUES:
+            if rest is not None and (len(arms) > _MAX_VALUES or not self.is_thorough):
                 found |= self.find(result, rest)
             elif rest is not None:
                 taking = self.narrow(condition, rest)
