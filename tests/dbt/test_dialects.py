@@ -78,6 +78,9 @@ def recorder(shop, request):
     recorder.has_rows(recorder.relation("accepted"))
     verdicts = [{"day": "2026-03-08", "value": 1.5}, {"seen": AWKWARD, "outcome": "failed"}]
     recorder.statements += [recorder.log_statement(verdicts), recorder.verdict_sql(verdicts[-1])]
+    compared = [{"sql": "note", "type": recorder.engine.type(DataType("string"))}]
+    majors = {"to": "lake.main.old", "key": ["id"], "old_key": ["id"], "key_names": ["id"], "same_rows": True}
+    recorder.check_major_parity(recorder.relation("accepted"), majors | {"columns": compared}, {})
     recorder.query_columns("select 1 as x")
     assert not recorder.is_computed(recorder.relation("accepted"))
     recorder.select_fields(recorder.relation("accepted"), [["id", "bigint"], ["name", "varchar"]])
@@ -106,6 +109,15 @@ def test_text_reaches_the_log_unchanged(recorder):
     [insert] = [sql for sql in recorder.statements if "insert into" in sql and "format_version" in sql]
     literals = sqlglot.parse_one(insert, read=recorder.engine.name).find_all(exp.Literal)
     assert AWKWARD in {literal.name for literal in literals}
+
+
+def test_fresh_data_is_judged_without_reading_older_rows():
+    recorder = Recorder(ENGINES["bigquery"])
+    clock = {"kind": "timestamp", "data_type": "datetime", "timezone": "UTC"}
+    arguments = {"column": "loaded_at", "seconds": 60, "clock": clock}
+    assert recorder.check_max_age(recorder.relation("orders"), arguments, {})["outcome"] == "passed"
+    [query] = recorder.statements
+    assert re.search(r"where loaded_at >= cast\('[^']+' as datetime\)$", query)
 
 
 def test_a_very_long_log_goes_in_parts():
