@@ -32,7 +32,12 @@
 {% endmacro %}
 
 
+{#
+    dbt leaves it to the driver to begin a transaction, and the driver begins none after a `commit` in SQL, with which
+    every operation starts. Under `autocommit`, dbt may never end one.
+#}
 {% macro postgres__lock_relation(relation) %}
+    {% do covenant.run_statement('begin') if not target.get('autocommit') %}
     {% do covenant.run_statement('select pg_advisory_xact_lock(hashtextextended(' ~ covenant.literal(relation.render()) ~ ', 0))') %}
 {% endmacro %}
 
