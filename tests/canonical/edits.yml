@@ -184,3 +184,14 @@ a_month_and_a_day:
   before: select day(make_date(2025, 1, 28 + k) + interval 1 month + interval 1 day) as n from raw.loose
   other:
     - ["select day(make_date(2025, 1, 28 + k) + interval 1 day + interval 1 month) as n from raw.loose", derivation-changed, MONTH]
+bare_name_that_may_be_the_outer_column:
+  before: with o as (select k, k as low from raw.loose) select k from o where exists (select 1 from raw.bare i where i.k > low)
+  other:
+    - ["with o as (select k, k + 1 as low from raw.loose) select k from o where exists (select 1 from raw.bare i where i.k > low)", rows-changed, "+ 1"]
+bare_name_that_the_inner_table_has:
+  before: select k from raw.loose where k in (select k from raw.bare)
+  same:
+    - select k from raw.loose where k in (select i.k from raw.bare i)
+    - with b as (select k from raw.bare) select k from raw.loose where k in (select k from b)
+  other:
+    - ["select k from raw.loose o where k in (select o.k from raw.bare)", rows-changed, ""]

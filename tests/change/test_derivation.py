@@ -202,3 +202,18 @@ def test_a_formula_that_doubles_at_each_step_stays_small(repo):
     steps = ", ".join(f"s{n + 1} as (select x * x - x as x from s{n})" for n in range(40))
     sql = f"with s0 as (select gross as x from {SOURCE}), {steps} {select('x', 's40')}"
     assert repo.edit({MODEL: sql}).verdict("02-01") == "derivation-changed"
+
+
+@pytest.mark.parametrize(
+    ("dialect", "before", "after", "expected"),
+    [
+        ("tsql", "len(a + b)", "len(b + a)", "derivation-changed"),
+        ("redshift", "len(a + b)", "len(b + a)", "derivation-changed"),
+        ("tsql", "a + 1 + b", "b + (1 + a)", ""),
+        ("tsql", "cast(a as int) + b", "b + cast(a as int)", ""),
+        ("postgres", "a + b", "b + a", ""),
+    ],
+)
+def test_the_order_of_a_plus_counts_where_it_may_join_text(repo, dialect, before, after, expected):
+    repo.edit({MODEL: select(before)}).commit("01-02")
+    assert repo.edit({MODEL: select(after)}).verdict("02-01", "--dialect", dialect) == expected

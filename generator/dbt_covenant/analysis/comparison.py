@@ -118,7 +118,7 @@ class Comparison:
         is_calm = all(map(self._reads_same_table, self.sides[1].revision.graph.tables(model)))
         if (
             is_calm
-            and sources[0].history == sources[1].history
+            and sources[0]._replace(builds=()) == sources[1]._replace(builds=())
             and [b.plan for b in old.builds] == [b.plan for b in new.builds]
         ):
             return True
@@ -131,7 +131,8 @@ class Comparison:
     def _write_out(self, index: int, model: Query) -> TableSource:
         revision = self.sides[index].revision
         kept = revision.find_retention(model)
-        return TableSource(model.name, revision.plan_model(model).builds, kept.description, kept.unique_key)
+        builds, hooks = revision.plan_model(model).builds, revision.list_row_hooks(model)
+        return TableSource(model.name, builds, kept.description, kept.unique_key, hooks)
 
     def _find_types(self, key: TableKey) -> Mapping[str, ColumnType]:
         """Both sides go by the working tree, so that declaring a type changes nothing."""

@@ -12,6 +12,7 @@ from dbt_covenant.project.queries import Query
 _WORD = re.compile(r"\w+")
 _COMPUTED_VAR = re.compile(r"""\bvar\s*\((?!\s*(?:'\w+'|"\w+")\s*[,)])""")
 _RETAINING = ("materialized", "unique_key", "incremental_strategy")
+_HOOKS = ("pre-hook", "post-hook", "pre_hook", "post_hook")
 _USES_TARGET = ("target", "adapter")
 
 
@@ -45,15 +46,17 @@ class Edits:
         return self.old.config != self.new.config or self.old.graph.nodes.yaml.texts != self.new.graph.nodes.yaml.texts
 
     def _is_reconfigured(self, model: Query) -> bool:
-        """Whether YAML changes which rows of earlier builds it keeps."""
-        if not self.is_yaml_edited:
+        """Whether YAML changes which rows of earlier builds it keeps, or its hooks, or what those use."""
+        if not self.is_yaml_edited and not self._edited_words:
             return False
         graphs = self.old.graph, self.new.graph
         old, new = (
-            [graph.list_settings(node, key) for key in _RETAINING] if (node := graph.find((REF, model.name))) else []
+            [graph.list_settings(node, key) for key in (*_RETAINING, *_HOOKS)]
+            if (node := graph.find((REF, model.name)))
+            else []
             for graph in graphs
         )
-        return old != new
+        return old != new or any(self._uses_edited_jinja(each) for settings in new for each in settings)
 
     def _uses_edited_jinja(self, source: str) -> bool:
         return not _find_words(source).isdisjoint(self._edited_words) or (

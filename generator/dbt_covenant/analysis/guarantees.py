@@ -104,11 +104,15 @@ class TableGuarantees:
             text = f"{model.path} is not analysed, because {gap}"
             return describe_unknown_table(Doubt("unknown", text, model.path, subject=model.name))
         results = [each.result for each in proofs if not isinstance(each, str)]
-        if len(results) == 1 and not retention.description:
-            return results[0]
-        return combine_builds(
-            results, _explain_retention(model, retention), retention.key if retention.description else None
-        )
+        built = results[0]
+        if len(results) > 1 or retention.description:
+            kept_key = retention.key if retention.description else None
+            built = combine_builds(results, _explain_retention(model, retention), kept_key)
+        if hooks := self.revision.list_row_hooks(model):
+            text = f"a {hooks[0].split()[0]} of {model.path} writes to its rows"
+            unknown = describe_unknown_table(Doubt("unknown", text, model.path, subject=model.name))
+            return unknown._replace(types=built.types)
+        return built
 
     def find_types(self, table: StoredTable, judged: Contract | None = None) -> Mapping[str, ColumnType]:
         """The contract that is being `judged` does not count for the table that it is on."""

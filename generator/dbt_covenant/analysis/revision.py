@@ -21,6 +21,7 @@ from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.engines.engine import Unsupported
 from dbt_covenant.engines.records import ENGINES, engine_named
 from dbt_covenant.markers import PARAMETER, REF, SOURCE, TableKey
+from dbt_covenant.project.hooks import find_row_hooks
 from dbt_covenant.project.nodes import Node
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.queries import Query
@@ -169,6 +170,10 @@ class Revision:
             key if replaces and not is_limited else (),
             key,
         )
+
+    def list_row_hooks(self, model: Query) -> tuple[str, ...]:
+        node = self.graph.node_of(model)
+        return find_row_hooks(self.graph, node) if node else ()
 
     def plan_model(self, model: Query) -> PlannedModel:
         for each in self.graph.ancestors_first(model, self._models.__contains__):

@@ -50,6 +50,7 @@ class Semantics:
     failed_cast_is_null: bool = False
 
     # Text.
+    plus_joins_text: bool = False
     # A cast to a text type without a length cuts long values short.
     cuts_unsized_text: bool = False
     # Comparisons ignore letter case and trailing blanks.

@@ -10,6 +10,7 @@ from dbt_covenant.sql.plan import NULL, Call, Constant, Expression, Word, digest
 
 _ONE_OF = "one_of"
 _ONE = Constant("number", "1")
+_NUMERIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Neg, exp.Interval)
 _DATE_ADDITIONS = (exp.DateAdd, exp.DatetimeAdd, exp.TimestampAdd)
 
 
@@ -37,6 +38,14 @@ def normalise_call(call: Call) -> Expression:
         operands = in_order(call.operands if kind in (exp.EQ, exp.NEQ) else flatten_chain(call))
         return reduce(lambda left, right: make_call(kind, this=left, expression=right), operands)
     return call
+
+
+def keep_text_order(call: Call) -> Call:
+    """For an engine that joins text with a plus. Only a plus that shows a number or a span of time stays a sum."""
+    has_number = any(
+        is_call(each, _NUMERIC) or (isinstance(each, Constant) and each.kind == "number") for each in call.operands
+    )
+    return Call(exp.DPipe, call.operands, call.roles, at=call.at) if call.kind is exp.Add and not has_number else call
 
 
 def _normalise_time(call: Call) -> Expression:

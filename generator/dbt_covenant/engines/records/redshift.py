@@ -6,7 +6,11 @@ from dbt_covenant.engines.semantics import Semantics
 REDSHIFT = Engine(
     name="redshift",
     semantics=Semantics(
-        greatest_skips_null=True, cuts_unsized_text=True, arrays_as_tables=True, like_escapes_by_backslash=True
+        greatest_skips_null=True,
+        plus_joins_text=True,
+        cuts_unsized_text=True,
+        arrays_as_tables=True,
+        like_escapes_by_backslash=True,
     ),
     escapes={"\\": "\\\\", "'": "''"},
     # `text` would be varchar(256).

@@ -7,6 +7,7 @@ TSQL = SqlDialect(
     semantics=Semantics(
         concat_skips_null=True,
         greatest_skips_null=True,
+        plus_joins_text=True,
         cuts_unsized_text=True,
         lateral_aliases=False,
         having_prefers_aliases=False,

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from dbt_covenant.engines.records import engine_named
 from dbt_covenant.markers import TableKey
 from dbt_covenant.sql import plan
 from dbt_covenant.sql.calls import connect, is_call, make_call
 from dbt_covenant.sql.facts import Locate, Spot
 from dbt_covenant.sql.makers import Makers
-from dbt_covenant.sql.normal_form import normalise_call, normalise_word, one_of, options_of
+from dbt_covenant.sql.normal_form import keep_text_order, normalise_call, normalise_word, one_of, options_of
 from dbt_covenant.sql.plan import Call, Choice, Expression, Ref, Subquery, Unlisted, Word, digest_of
 from dbt_covenant.sql.printing import print_sql
 from dbt_covenant.sql.traversal import inputs_of, walk_expression
@@ -168,7 +169,9 @@ class Formulas:
             return either([self._expand(each) for each in expression.operands[: 1 if expression.are_equal else None]])
         if isinstance(expression, Call):
             parts = [self._expand(operand) for operand in expression.operands]
-            return _combine(normalise_call(expression.with_operands(tuple(part.tree for part in parts))), parts)
+            call = expression.with_operands(tuple(part.tree for part in parts))
+            may_join_text = engine_named(self.plan.dialect).semantics.plus_joins_text
+            return _combine(normalise_call(keep_text_order(call) if may_join_text else call), parts)
         return Formula(normalise_word(expression) if isinstance(expression, Word) else expression)
 
 

@@ -1,5 +1,6 @@
 """From plans to the canonical form. Each use of a CTE or of a model gets items of its own."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from dbt_covenant.sql.builds import Build
 from dbt_covenant.sql.calls import conjuncts, is_call, make_call
 from dbt_covenant.sql.guarantees import ColumnType, Guarantees
 from dbt_covenant.sql.passes.canonical.columns import Columns, Getter, Relation, TermBuilder, Visit
-from dbt_covenant.sql.passes.canonical.form import Condition, Form, Item, ItemKind, Terms, Written
+from dbt_covenant.sql.passes.canonical.form import HOOK, Condition, Form, Item, ItemKind, Terms, Written
 from dbt_covenant.sql.passes.canonical.joins import visit_join
 from dbt_covenant.sql.passes.canonical.respell import ONE, negate_term, respell_call
 from dbt_covenant.sql.passes.canonical.simplify import add_condition
@@ -40,6 +41,8 @@ class TableSource(NamedTuple):
     history: str = ""
     # The columns by which a build finds the earlier rows that it replaces.
     unique_key: Sequence[str] = ()
+    # The text of each hook that writes to its rows.
+    hooks: Sequence[str] = ()
     # Of a stored table, if its tests may be relied on.
     guarantees: Guarantees | None = None
     find_types: Callable[[], Mapping[str, ColumnType]] = dict
@@ -84,6 +87,22 @@ class FormBuilder:
             rows, table = self.wrap(Item("rows"), "table", source.name, written, source.name.rpartition(".")[2])
             table.guarantees, table.find_types = source.guarantees, source.find_types
             return rows, partial(self.terms.make, "column", table)
+        rows, find_column = self._open_builds(source, depth)
+        for hook in source.hooks:
+            rows, find_column = self._apply_hook(hook, source.builds[0], rows, find_column)
+        return rows, find_column
+
+    def _apply_hook(self, hook: str, build: Build, rows: Item, find_column: Getter) -> tuple[Item, Getter]:
+        """Its SQL is not bound. It may read each column that it names, and an UPDATE may set any before an `=`."""
+        rows, item = self.wrap(rows, "opaque", HOOK + hook, Written(build, 0), hook)
+        text = hook.lower()
+        named = {*re.findall(r"\w+", text)}.intersection(build.result.heading.schema.names)
+        item.arguments = [find_column(name) for name in sorted(named)]
+        assigned = re.findall(r"""(?:\bset|,)\s*[\w."`]*?(\w+)["`]?\s*=""", text) if "update" in text else []
+        find_assigned = self.builder.make_function_of(find_column, item)
+        return rows, lambda name: find_assigned(name) if name in assigned else find_column(name)
+
+    def _open_builds(self, source: TableSource, depth: int) -> tuple[Item, Getter]:
         opened = [self._open_build(build, depth) for build in source.builds]
         if len(opened) == 1 and not source.history:
             return opened[0]
@@ -159,7 +178,14 @@ class FormBuilder:
     def _visit_query(self, query: plan.QueryBlock, visit: Visit, outer: Columns) -> Relation:
         visit.steps.update({step.number: (step, outer) for step in query.steps})
         names = sorted({each.name for each in query.mentions if isinstance(each, plan.Unlisted)})
-        visit = visit._replace(excluded={slot: names for slot, _ in query.heading.unknown if names})
+        visit = visit._replace(
+            excluded={slot: names for slot, _ in query.heading.unknown if names},
+            shadowed={
+                each.text.lower(): outer[each.slot]
+                for each in query.mentions
+                if isinstance(each, plan.Ref) and each.how == "maybe" and each.slot in outer
+            },
+        )
         relation = self.visit(query.input, visit, outer)
         columns = _apply_exclusions(relation.columns, visit)
         return relation._replace(columns=outer | {slot: columns[slot] for slot in query.heading.slots})

@@ -9,7 +9,7 @@ from sqlglot import exp
 from dbt_covenant.sql import plan
 from dbt_covenant.sql.builds import Build
 from dbt_covenant.sql.calls import CONDITIONALS, WRAPPERS, is_call, make_call
-from dbt_covenant.sql.normal_form import normalise_word
+from dbt_covenant.sql.normal_form import keep_text_order, normalise_word
 from dbt_covenant.sql.passes.canonical.form import Item, Terms, Written
 from dbt_covenant.sql.passes.canonical.respell import ONE, flatten_conditional, respell_call
 from dbt_covenant.sql.passes.canonical.stored import settle_nulls
@@ -46,6 +46,8 @@ class Visit(NamedTuple):
     depth: int
     # By the slot of some unknown columns, the names that the star of the current query leaves out of them.
     excluded: Mapping[int, Sequence[str]] = {}
+    # By name, the columns of enclosing queries that a bare name stands for unless an inner table has it too.
+    shadowed: Mapping[str, Getter] = {}
 
 
 class Relation(NamedTuple):
@@ -81,7 +83,10 @@ class TermBuilder:
         if isinstance(expression, Ref):
             return columns[expression.slot]("*")
         if isinstance(expression, Unlisted):
-            return self.find_unlisted(expression.name, [columns[owner] for owner in expression.owners])
+            owners = [columns[owner] for owner in expression.owners]
+            if expression.how == "maybe" and (outer := visit.shadowed.get(expression.name)):
+                return self._find_inner_or_outer(expression.name, owners, outer)
+            return self.find_unlisted(expression.name, owners)
         if isinstance(expression, Subquery):
             return self.make_subquery(expression, columns, visit)
         if isinstance(expression, Word | Constant):
@@ -95,7 +100,9 @@ class TermBuilder:
             return make_call(exp.Tuple, expressions=[*operands])
         if expression.kind is exp.Cast and visit.proof and _is_idle_cast(expression, visit.proof):
             return operands[0]
-        return self._apply(expression.with_operands(operands))
+        call = expression.with_operands(operands)
+        may_join_text = self.terms.semantics.plus_joins_text and not _adds_number(expression, visit.proof)
+        return self._apply(keep_text_order(call) if may_join_text else call)
 
     def find_unlisted(self, name: str, owners: Sequence[Getter]) -> Expression:
         """If one of several tables is known to have a column, a bare name can only be that one's."""
@@ -110,6 +117,14 @@ class TermBuilder:
             if len(columns) == 1 and columns[0] in self.known
         ]
         return certain[0] if len(certain) == 1 else make_call(exp.Anonymous, this="either", expressions=options)
+
+    def _find_inner_or_outer(self, name: str, owners: Sequence[Getter], outer: Getter) -> Expression:
+        """Unless some query shows that a table of the subquery has the column, the outer one may be meant."""
+        options = [owner(name) for owner in owners]
+        leaves = [leaf for each in options for leaf in self.terms.leaves_in(each)]
+        if any((leaf.item.name, name) in self.known for leaf in leaves):
+            return self.find_unlisted(name, owners)
+        return make_call(exp.Anonymous, this="either", expressions=[*options, outer("*")])
 
     def pick(self, union: Item, options: Sequence[Expression]) -> Expression:
         if isinstance(options[0], Constant) and all(option == options[0] for option in options) and not union.name:
@@ -157,6 +172,11 @@ class TermBuilder:
         if (leaf := self.terms.leaf_of(term, "pick")) and leaf.item is union:
             return [*leaf.operands]
         return [] if self.terms.numbers_in(term) else [term] * len(union.items)
+
+
+def _adds_number(call: Call, proof: ProvedPlan | None) -> bool:
+    types = map(proof.types.of, call.operands) if proof and call.kind is exp.Add else ()
+    return any(each and each.family == "number" for each in types)
 
 
 def _is_idle_cast(cast: Call, proof: ProvedPlan) -> bool:

@@ -9,7 +9,7 @@ from sqlglot import exp
 from dbt_covenant.sql.calls import is_call
 from dbt_covenant.sql.facts import Spot
 from dbt_covenant.sql.makers import Makers
-from dbt_covenant.sql.passes.canonical.form import Form, Item, Written
+from dbt_covenant.sql.passes.canonical.form import HOOK, Form, Item, Written
 from dbt_covenant.sql.passes.canonical.signatures import Signer
 from dbt_covenant.sql.plan import Call, Expression, Ref, digest_of
 
@@ -136,9 +136,9 @@ def _name_item(item: Item) -> str:
         return f"LEFT JOIN {item.label}"
     if item.kind == "branch":
         return "another build, for a target or an incremental run" if item.name.startswith("build") else item.label
-    if item.kind == "opaque":
+    if item.kind == "opaque" and not item.name.startswith(HOOK):
         return "an aggregate of all rows" if item.name == "total" else item.label.upper()
-    return item.label if item.kind in ("group", "union") else ""
+    return item.label if item.kind in ("group", "union", "opaque") else ""
 
 
 def _subtract(pieces: list[_Piece], others: list[_Piece], by_setting: bool) -> list[_Piece]:

@@ -22,6 +22,8 @@ ItemKind = Literal["rows", "table", "optional", "group", "window", "union", "bra
 LeafKind = Literal["column", "over", "padded", "pick", "query"]
 # Among the leaves of a term, it stands for a function that may be an aggregate or may give other results each time.
 VOLATILE = -1
+# Before the text of a hook, in the name of the opaque item that stands for it.
+HOOK = "hook "
 
 
 class Written(NamedTuple):
