@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from dbt_covenant.markers import REF, TableKey
+from dbt_covenant.project.config_layers import MERGE_SETTINGS, SNAPSHOT_SETTINGS, project_layers, yaml_layers
 from dbt_covenant.project.jinja.syntax import JINJA_COMMENT, JINJA_TAG
 from dbt_covenant.project.project import Project
 from dbt_covenant.project.queries import Query
 
 _WORD = re.compile(r"\w+")
 _COMPUTED_VAR = re.compile(r"""\bvar\s*\((?!\s*(?:'\w+'|"\w+")\s*[,)])""")
-_RETAINING = ("materialized", "unique_key", "incremental_strategy")
+_RETAINING = ("materialized", "incremental_strategy", "partition_by", "event_time", *MERGE_SETTINGS, *SNAPSHOT_SETTINGS)
 _HOOKS = ("pre-hook", "post-hook", "pre_hook", "post_hook")
 _USES_TARGET = ("target", "adapter")
 
@@ -49,14 +50,8 @@ class Edits:
         """Whether YAML changes which rows of earlier builds it keeps, or its hooks, or what those use."""
         if not self.is_yaml_edited and not self._edited_words:
             return False
-        graphs = self.old.graph, self.new.graph
-        old, new = (
-            [graph.list_settings(node, key) for key in (*_RETAINING, *_HOOKS)]
-            if (node := graph.find((REF, model.name)))
-            else []
-            for graph in graphs
-        )
-        return old != new or any(self._uses_edited_jinja(each) for settings in new for each in settings)
+        old, new = (_list_row_settings(project, model) for project in (self.old, self.new))
+        return old != new or self._uses_edited_jinja(repr(new))
 
     def _uses_edited_jinja(self, source: str) -> bool:
         return not _find_words(source).isdisjoint(self._edited_words) or (
@@ -89,6 +84,13 @@ class Edits:
             edited |= found
             waiting += found
         return edited
+
+
+def _list_row_settings(project: Project, model: Query) -> list[tuple[str, object]]:
+    """What YAML sets for a model, as it is written, of all that decides its rows."""
+    nodes, node = project.graph.nodes, project.graph.find((REF, model.name))
+    layers = (*project_layers(nodes.project, node), *yaml_layers(nodes, node)) if node else ()
+    return [(key, layer[key]) for layer in layers for key in (*_RETAINING, *_HOOKS) if key in layer]
 
 
 def _find_words(source: str) -> set[str]:

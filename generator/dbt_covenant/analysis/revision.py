@@ -21,6 +21,8 @@ from dbt_covenant.contract.model import Contract, Field
 from dbt_covenant.engines.engine import Unsupported
 from dbt_covenant.engines.records import ENGINES, engine_named
 from dbt_covenant.markers import PARAMETER, REF, SOURCE, TableKey
+from dbt_covenant.project.config_layers import MERGE_SETTINGS, SNAPSHOT_SETTINGS
+from dbt_covenant.project.configs import NodeConfig
 from dbt_covenant.project.hooks import find_row_hooks
 from dbt_covenant.project.nodes import Node
 from dbt_covenant.project.project import Project
@@ -73,7 +75,7 @@ class Retention(NamedTuple):
     description: str = ""
     # The columns for each value of which only the latest row stays.
     key: tuple[str, ...] = ()
-    # As configured, even where it does not keep rows unique.
+    # As configured, even where it does not keep rows unique. A snapshot adds the columns that it checks.
     unique_key: tuple[str, ...] = ()
 
 
@@ -154,7 +156,7 @@ class Revision:
         if node is None:
             return Retention()
         if node.kind == "snapshot":
-            return Retention("snapshot")
+            return self._describe_snapshot(model, self.graph.config(node))
         configs = [self.graph.config(node, target) for target in self.graph.targets or [None]]  # type: ignore[list-item]
         config = next((each for each in configs if each.materialized not in _REBUILT), None)
         if config is None:
@@ -165,11 +167,22 @@ class Revision:
         )
         replaces = config.materialized == "incremental" and config.get("incremental_strategy") in _REPLACING
         description = config.materialized or "a materialization that only dbt knows"
-        return Retention(
-            f"{description} by {', '.join(key)}" if key else description,
-            key if replaces and not is_limited else (),
-            key,
-        )
+        if config.get("unique_key"):
+            description += f" by {', '.join(key) or config.get('unique_key')}"
+        # Without a key, the strategies that replace rows append them.
+        if config.get("incremental_strategy") not in (_REPLACING if key else (*_REPLACING, "append")):
+            description += _describe_settings(config, ("incremental_strategy", "partition_by", "event_time"))
+        description += _describe_settings(config, MERGE_SETTINGS)
+        return Retention(description, key if replaces and not is_limited else (), key)
+
+    def _describe_snapshot(self, model: Query, config: NodeConfig) -> Retention:
+        """A new row starts wherever a checked column differs, whether or not anything reads that column."""
+        checked = config.get("check_cols" if config.get("strategy") == "check" else "updated_at")
+        if checked == "all":
+            schemas = (build.result.heading.schema for build in self.plan_model(model).builds)
+            checked = [name for schema in schemas if not schema.is_open for name in schema.names]
+        deciding = (*read_unique_key(config.get("unique_key")), *sorted(read_unique_key(checked)))
+        return Retention("snapshot" + _describe_settings(config, SNAPSHOT_SETTINGS), unique_key=deciding)
 
     def list_row_hooks(self, model: Query) -> tuple[str, ...]:
         node = self.graph.node_of(model)
@@ -265,3 +278,10 @@ class Revision:
         table = self.find_table(key)
         schema = self.plan_model(table.model).schema if table.model else self.find_schema(key)
         return Schema() if schema.is_open and not table.model else schema
+
+
+def _describe_settings(config: NodeConfig, keys: Sequence[str]) -> str:
+    """The order of a list does not count."""
+    values = {key: value for key in keys if (value := config.get(key))}
+    written = {key: sorted(map(str, value)) if isinstance(value, list) else value for key, value in values.items()}
+    return "".join(f", {key}={value}" for key, value in written.items())

@@ -11,6 +11,17 @@ Layer = dict[str, Any]
 
 SECTIONS = {"model": "models", "seed": "seeds", "snapshot": "snapshots", "analysis": "analyses", "source": "sources"}
 HOOKS = ("pre-hook", "post-hook")
+# These decide what a run does to the rows of earlier runs.
+MERGE_SETTINGS = ("incremental_predicates", "predicates", "merge_update_columns", "merge_exclude_columns")
+SNAPSHOT_SETTINGS = (
+    "unique_key",
+    "strategy",
+    "updated_at",
+    "check_cols",
+    "hard_deletes",
+    "invalidate_hard_deletes",
+    "dbt_valid_to_current",
+)
 _APPENDED = ("tags", "packages", *HOOKS)
 _UPDATED = ("meta", "quoting", "column_types", "docs", "contract")
 _SYNONYMS = {"pre_hook": "pre-hook", "post_hook": "post-hook"}
