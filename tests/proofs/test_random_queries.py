@@ -4,6 +4,7 @@ COVENANT_RANDOM_QUERIES=20000 tries more of them, and `pytest -s` prints the cou
 """
 
 import os
+import threading
 from collections import Counter
 
 import duckdb
@@ -27,11 +28,17 @@ def try_query(seed, databases, counts):
         return set()
     proved = list_proved(table, [*[*models.queries.values()][-1].columns])
     first = seed % DATABASES_OF_A_KIND * len(KINDS)
+    chosen = databases[first : first + len(KINDS)]
+    # A few queries in a long run join so often that their result would not fit in memory.
+    alarm = threading.Timer(10, lambda: [database.interrupt() for database in chosen])
+    alarm.start()
     try:
-        broken = find_broken(proved, models.sql, databases[first : first + len(KINDS)]) if proved else set()
-    except (duckdb.BinderException, duckdb.NotImplementedException, duckdb.DataError):
+        broken = find_broken(proved, models.sql, chosen) if proved else set()
+    except (duckdb.BinderException, duckdb.NotImplementedException, duckdb.DataError, duckdb.InterruptException):
         counts["refused by DuckDB"] += 1
         return set()
+    finally:
+        alarm.cancel()
     counts.update(promise.rule for promise in proved)
     return broken
 
