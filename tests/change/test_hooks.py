@@ -46,3 +46,10 @@ def test_a_hook_that_writes_rows_leaves_them_unproved(repo, hook, verdict):
     repo.edit(hooked(hook, sql=f"{PRODUCER} where id is not null"))
     proofs = repo.contracts("prove", "--format", "json").json["proofs"]
     assert [each["verdict"] for each in proofs if each["rule"] == "required"] == [verdict]
+
+
+def test_a_new_hook_loses_the_proofs_and_is_shown(repo):
+    sql = f"{PRODUCER} where id is not null"
+    output = repo.edit(hooked([], sql=sql)).commit("01-02").edit(hooked(DELETE, sql=sql)).diff("02-01").output
+    assert f"`payment_id` can no longer be proved: a post-hook of {MODEL} writes to its rows" in output
+    assert f"added:    post-hook {DELETE}" in output

@@ -110,7 +110,7 @@ class TableGuarantees:
             built = combine_builds(results, _explain_retention(model, retention), kept_key)
         if hooks := self.revision.list_row_hooks(model):
             text = f"a {hooks[0].split()[0]} of {model.path} writes to its rows"
-            unknown = describe_unknown_table(Doubt("unknown", text, model.path, subject=model.name))
+            unknown = describe_unknown_table(Doubt("hook", text, model.path, subject=model.name))
             return unknown._replace(types=built.types)
         return built
 

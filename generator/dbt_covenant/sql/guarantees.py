@@ -16,7 +16,7 @@ NO_ATTRIBUTES: Attributes = frozenset()
 NO_ASSUMPTIONS: Assumptions = frozenset()
 
 # `untested` and `unknown` only lack a proof. The others are things in the SQL that are known to break promises.
-DoubtKind = Literal["untested", "unknown", "rows", "fan-out", "outer join", "null", "literal"]
+DoubtKind = Literal["untested", "unknown", "rows", "fan-out", "outer join", "null", "literal", "hook"]
 
 
 class Doubt(NamedTuple):

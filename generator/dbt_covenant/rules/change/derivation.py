@@ -200,6 +200,8 @@ def _describe_risks(risks: Sequence[PromiseAtRisk]) -> str:
     for risk in risks:
         is_null = risk.doubt.kind in ("null", "outer join") or "NULL" in risk.doubt.text
         effect = _RISKS.get(risk.rule) or (_RISKS["required"] if is_null and risk.rule == "grain" else "can now repeat")
+        # What a hook does to the rows is not worked out, so no one effect can be named.
+        effect = "can no longer be proved" if risk.doubt.kind == "hook" else effect
         names = [field.name for field in risk.fields]
         effects.setdefault(effect, []).append(f"`{names[0]}`" if len(names) == 1 else f"the grain ({', '.join(names)})")
     return ", and ".join(f"{_join_words(dict.fromkeys(subjects))} {effect}" for effect, subjects in effects.items())
