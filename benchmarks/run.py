@@ -10,6 +10,7 @@ from pathlib import Path
 
 import build
 import checks
+import increment
 from measure import HEADER, Bench
 
 import validate
@@ -21,8 +22,11 @@ PARTS = {
     "check": checks.check,
     "enums": checks.enums,
     "build": build.figures,
+    "increment": increment.figures,
+    "postgres": increment.rows_written,
     "validate": validate.figures,
 }
+HEADERS = {"postgres": increment.WRITTEN_HEADER}
 
 
 def machine() -> str:
@@ -59,8 +63,8 @@ def main() -> None:
     for name in options.parts or PARTS:
         with tempfile.TemporaryDirectory(prefix="covenant-benchmark-") as folder:
             os.environ.update(COVENANT_CACHE_DIR=f"{folder}/cache", GIT_CONFIG_GLOBAL=os.devnull)
-            lines = [HEADER]
-            print(f"\n{HEADER}")
+            lines = [HEADERS.get(name, HEADER)]
+            print(f"\n{lines[0]}")
             for line in PARTS[name](Bench(Path(folder), options.runs, options.scale, not options.no_tenfold, peer)):
                 print(line, flush=True)
                 lines.append(line)
