@@ -18,6 +18,9 @@ import duckdb
 from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 from dbt.cli.main import dbtRunner
 
+FIRST_DAY = "2013-02-01T17:00:00Z"
+YEAR_END = "2014-01-01T17:00:00Z"
+
 
 def prepare(project: Path) -> None:
     # Importing the package would load every table into pandas.
@@ -37,12 +40,12 @@ def contracts(*arguments: str) -> str:
     return done.stdout
 
 
-def dbt(*arguments: str, now: str = "2014-01-01T17:00:00Z", parsed: Any = None) -> Any:
-    """Tests may fail, which is the point. Anything else that goes wrong ends the script."""
+def dbt(*arguments: str, now: str = YEAR_END, parsed: Any = None) -> Any:
+    """Tests may fail and the gate may refuse, which is the point. Anything else that goes wrong ends the script."""
     options = ["--vars", json.dumps({"contracts_now": now}), "--log-level", "none", "--profiles-dir", "."]
     outcome = dbtRunner(parsed).invoke([*arguments, *options])
     errors = [result.message for result in getattr(outcome.result, "results", []) if result.status == "error"]
-    if outcome.exception or errors:
+    if outcome.exception or any("The gate refused the batch" not in error for error in errors):
         sys.exit(f"dbt {arguments[0]} failed: {outcome.exception or errors}")
     return outcome.result
 
@@ -50,6 +53,10 @@ def dbt(*arguments: str, now: str = "2014-01-01T17:00:00Z", parsed: Any = None) 
 def query(sql: str) -> list[tuple[Any, ...]]:
     with duckdb.connect("flights.duckdb") as database:
         return database.execute(sql).fetchall()
+
+
+def set_clock(now: str) -> None:
+    query(f"create or replace table clock as select timestamptz '{now}' as moment")
 
 
 def logged(check: str) -> tuple[Any, ...]:
@@ -65,7 +72,11 @@ def show_grains() -> None:
 
 
 def show_volume() -> None:
-    print(f"The volume band on {query('select count(*) from stg_departures')[0][0]:,} departures, day by day")
+    """One more increment publishes the rest of the year."""
+    set_clock(YEAR_END)
+    dbt("run", "--select", "tag:contract_departures")
+    total = query("select count(*) from main_published.departures")[0][0]
+    print(f"\nThe volume band on {total:,} departures, day by day")
     dbt("run", "--select", "replay", now="{{ replayed_clock() }}")
     verdicts = query("select outcome, seen from replay order by day")
     counts = Counter(outcome for outcome, _ in verdicts)
@@ -75,18 +86,27 @@ def show_volume() -> None:
             print(f"  failed: {seen}")
 
 
-def show_february(page: Path | None) -> None:
-    """A build's tests at noon on each day, and on 1 March, which judges the 28th. They fill the result log."""
+def publish_february() -> None:
+    """The gate takes a batch at noon on each day after the first, and on 1 March, which judges the 28th."""
     parsed = dbt("parse")
-    for offset in range(29):
-        day = dt.date(2013, 2, 1) + dt.timedelta(offset)
-        selection = ["--select", "tag:contract_departures", "--no-write-json"]
-        dbt("test" if offset else "build", *selection, now=f"{day}T17:00:00Z", parsed=parsed)
+    for offset in range(1, 29):
+        now = f"{dt.date(2013, 2, 1) + dt.timedelta(offset)}T17:00:00Z"
+        set_clock(now)
+        dbt("run", "--select", "departures_v1__accepted", "--no-write-json", now=now, parsed=parsed)
+    batches = query("select happened_at, event, summary from main_covenant.departures_v1__batches order by 1")
+    counts = Counter(event for _, event, _ in batches)
+    print(f"\nFebruary's batches: {counts['published']} published, {counts['refused']} refused")
+    for moment, event, summary in batches:
+        if moment.month == 2 and moment.day in (1, 2, 8, 9, 10, 11):
+            print(f"  {moment:%m-%d} {event}: {summary}")
+
+
+def make_report(page: Path | None) -> str:
     # DuckDB lets one process at a time open the file.
     DuckDBConnectionManager.close_all_connections()
     options = ["--contract", "departures", "--since", "2013-02-01", "--today", "2013-02-28"]
-    print(f"\n$ contracts report {' '.join(options)}")
-    print(contracts("report", *options, *(["--html", str(page)] if page else [])), end="")
+    report = contracts("report", *options, *(["--html", str(page)] if page else []))
+    return f"\n$ contracts report {' '.join(options)}\n{report}"
 
 
 def main() -> None:
@@ -106,10 +126,13 @@ def main() -> None:
             contracts("init")
             contracts("generate")
             dbt("deps")
-            dbt("build", "--exclude", "replay")
+            set_clock(FIRST_DAY)
+            dbt("build", "--exclude", "replay", now=FIRST_DAY)
             show_grains()
+            publish_february()
+            report = make_report(page)
             show_volume()
-            show_february(page)
+            print(report, end="")
         finally:
             os.chdir(start)
 

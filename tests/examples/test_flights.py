@@ -31,6 +31,13 @@ def test_the_blizzard_is_all_that_stands_out_in_februarys_report(output, page):
     assert re.findall(r'<text class="failed[^>]*>(.*?)<', html) == ["458 on 8 Feb", "291 on 9 Feb"]
 
 
+def test_february_is_published_in_increments_and_catches_up_after_the_blizzard(output):
+    assert "February's batches: 27 published, 2 refused" in output
+    assert re.findall(r"(\S+) refused: ", output) == ["02-09", "02-10"]
+    assert "02-11 published: 1,578 rows read (rows with departed_at from 2013-02-08 11:59:00 on)" in output
+    assert "The volume band on 328,521 departures" in output
+
+
 def test_the_readme_shows_what_is_printed(output, page, blocks):
     [shown] = blocks("examples/flights/README.md", "text")
     assert output == f"{shown}\nWrote {page}.\n"

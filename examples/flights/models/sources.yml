@@ -7,3 +7,7 @@ sources:
         config:
           meta:
             external_location: "read_csv('flights.csv', nullstr = ['NA', ''])"
+  - name: script
+    schema: main
+    tables:
+      - name: clock
