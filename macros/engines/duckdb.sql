@@ -16,11 +16,12 @@
 {% endmacro %}
 
 
-{# DuckDB's hash of a nested value leaves out where each list ends, so those are hashed as text. #}
+{# DuckDB's hash leaves out where each list ends, and is the same for 0 and -1 in a wide decimal. So those are hashed as text. #}
 {% macro duckdb__fingerprint(columns) %}
     {% set values = [] %}
     {% for name, type in columns.items() %}
-        {% do values.append(covenant.as_text(name) if '[' in type or 'struct' in type | lower or 'map' in type | lower else name) %}
+        {% set is_ambiguous = modules.re.search('\\[|struct|map|decimal\\((19|[23]\\d)', type | lower) %}
+        {% do values.append(covenant.as_text(name) if is_ambiguous else name) %}
     {% endfor %}
     {{ return('hash(' ~ values | join(', ') ~ ')') }}
 {% endmacro %}

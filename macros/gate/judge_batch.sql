@@ -79,10 +79,17 @@
 
 {# A check on a key also finds the accepted rows that the batch clashes with. Those are no rejects. #}
 {% macro keep_batch_rows(gate, batch, check, rows) %}
-    {% set conditions = [] %}
-    {% if check.scope == 'key' and check.facts.rule != 'grain' %}
-        {% do conditions.append('(' ~ gate.key | join(' is null or ') ~ ' is null or ' ~ covenant.is_among(gate.key, batch.table) ~ ')') if batch.since %}
-        {% do conditions.append('not ' ~ covenant.is_among(gate.key, batch.held)) if gate.key and 'held' in batch %}
+    {% if check.scope != 'key' or check.facts.rule == 'grain' or not gate.key or not (batch.since or 'held' in batch) %}
+        {{ return(rows) }}
     {% endif %}
-    {{ return('select * from (' ~ rows ~ ') as clashing where ' ~ conditions | join(' and ') if conditions else rows) }}
+    {% set not_held = 'not ' ~ covenant.is_among(gate.key, batch.held) if 'held' in batch else '1 = 1' %}
+    {% set clashing = 'select * from (' ~ rows ~ ') as clashing where ' ~ not_held %}
+    {% if not batch.since %}
+        {{ return(clashing) }}
+    {% endif %}
+    {# Snowflake and BigQuery refuse a correlated subquery under `or`. #}
+    {{ return(
+        clashing ~ ' and ' ~ covenant.is_among(gate.key, batch.table)
+        ~ '\nunion all\n' ~ clashing ~ ' and (' ~ gate.key | join(' is null or ') ~ ' is null)'
+    ) }}
 {% endmacro %}

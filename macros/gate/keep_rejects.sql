@@ -19,8 +19,14 @@
         {% set of_check = 'covenant_check = ' ~ covenant.literal(facts.check) %}
         {% set kept = '(select * from ' ~ rejects ~ ' where ' ~ of_check ~ ')' %}
         {% set refused = '(select offending.*, ' ~ row_hash ~ ' as covenant_row_hash from (' ~ rows ~ ') as offending)' %}
-        {% set is_back = of_check ~ ' and covenant_resolved_at is not null and ' ~ covenant.is_among([row_hash], refused, ['covenant_row_hash']) %}
-        {% do covenant.update_rows(gate.rejects, as_new, is_back) %}
+        {% set is_resolved = of_check ~ ' and covenant_resolved_at is not null' %}
+        {% if covenant.has_rows(gate.rejects, is_resolved) %}
+            {# The rows' query may have a subquery, and Delta refuses one inside another in the condition of an update. #}
+            {% set purpose = 'refused ' ~ covenant.run_state().scratch[gate.node.unique_id] | length %}
+            {% set hashes = covenant.make_scratch_table(gate, purpose, 'select covenant_row_hash from ' ~ refused ~ ' as refused') %}
+            {% set is_back = is_resolved ~ ' and ' ~ covenant.is_among([row_hash], hashes, ['covenant_row_hash']) %}
+            {% do covenant.update_rows(gate.rejects, as_new, is_back) %}
+        {% endif %}
         {% set insert %}
             insert into {{ rejects }} (covenant_rule, covenant_check, covenant_version, covenant_rejected_at, covenant_row_hash, {{ names }})
             select

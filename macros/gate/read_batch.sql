@@ -58,14 +58,25 @@
     {% if covenant.has_rows(gate.rejects, is_open) %}
         {% set is_held = covenant.is_among(gate.key, '(select * from ' ~ gate.rejects ~ ' where ' ~ is_open ~ ')') %}
         {% do conditions.append(column ~ ' < ' ~ since ~ ' and ' ~ is_held) %}
-        {# A row whose key was NULL or repeated comes back under another key, so it is looked for by its time. #}
-        {% set lacks_key = is_open ~ " and (covenant_rule = 'grain' or " ~ gate.key | join(' is null or ') ~ ' is null)' %}
+        {# A row whose key was at fault may come back under another key, so it is looked for by its time. #}
+        {% set lacks_key = is_open ~ ' and (' ~ covenant.list_key_faults(gate) | join(' or ') ~ ')' %}
         {% if covenant.has_rows(gate.rejects, lacks_key) %}
             {% set has_its_time = covenant.is_among([column], '(select * from ' ~ gate.rejects ~ ' where ' ~ lacks_key ~ ')') %}
             {% do conditions.append(column ~ ' < ' ~ since ~ ' and ' ~ has_its_time ~ ' and not ' ~ is_held) %}
         {% endif %}
     {% endif %}
     {{ return(all_rows ~ ' where ' ~ conditions | join('\nunion all\n' ~ all_rows ~ ' where ')) }}
+{% endmacro %}
+
+
+{# Conditions on a reject: its key was repeated or NULL, or broke a promise of one of the key's fields. #}
+{% macro list_key_faults(gate) %}
+    {% set faults = ["covenant_rule = 'grain'", gate.key | join(' is null or ') ~ ' is null'] %}
+    {% set names = gate.key | map('trim', '"`') | map('lower') | list %}
+    {% for check in gate.node.config.meta.checks if check.facts.get('field', '') | lower in names %}
+        {% do faults.append('covenant_check = ' ~ covenant.literal(check.facts.check)) %}
+    {% endfor %}
+    {{ return(faults) }}
 {% endmacro %}
 
 

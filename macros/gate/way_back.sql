@@ -72,12 +72,23 @@
         ~ ' taken out and ' ~ covenant.format_number(way_back.rows_removed) ~ ' put back' %}
     {% do covenant.record_event(
         gate, 'rolled_back', message, {'rows_added': way_back.rows_removed, 'rows_removed': way_back.rows_added},
-        dict(way_back.before, way_back=none, shut_at=covenant.format_clock())
+        dict(way_back.before, promises=covenant.find_restored_promises(state), way_back=none, shut_at=covenant.format_clock())
     ) %}
     {% do covenant.drop_table(gate.changes) %}
     {% do covenant.drop_table(gate.replaced) %}
     {% do adapter.commit() %}
     {{ return({'done': true, 'message': message}) }}
+{% endmacro %}
+
+
+{# A field that was removed meanwhile has lost its values for good. If it comes back it must count as new, so that all rows are read. #}
+{% macro find_restored_promises(state) %}
+    {% set restored = {} %}
+    {% for name, promise in (state.way_back.before.promises or {}).items() %}
+        {% set is_kept = name.split(' ', 1)[-1] in state.way_back.columns and name in (state.get('promises') or [name]) %}
+        {% do restored.update({name: promise}) if is_kept or not name.startswith('field ') %}
+    {% endfor %}
+    {{ return(restored or none) }}
 {% endmacro %}
 
 

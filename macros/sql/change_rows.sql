@@ -7,7 +7,7 @@
         {% do equal.append('covenant_key_' ~ loop.index ~ ' = ' ~ expression) %}
     {% endfor %}
     {{ return(
-        'exists (select 1 from (select ' ~ selected | join(', ') ~ ' from ' ~ rows ~ ' as listed) as sought where '
+        'exists (select 1 from (select ' ~ selected | join(', ') ~ ' from ' ~ rows ~ ' as listed) as covenant_sought where '
         ~ equal | join(' and ') ~ ')'
     ) }}
 {% endmacro %}
@@ -56,7 +56,7 @@
             from (select distinct {{ keys | join(', ') }} from {{ leaving.rows }} as listed) as leaving
             union all
             select 1, {{ no_keys | join(', ') }}, {{ columns | join(', ') }} from {{ arriving }} as arriving
-        ) as changes
+        ) as covenant_changes
         on {{ equal | join(' and ') }}
         when matched then delete
         when not matched and covenant_arrives = 1 then insert ({{ columns | join(', ') }}) values ({{ names | join(', ') }})

@@ -19,6 +19,12 @@
 {% endmacro %}
 
 
+{# Snowflake looks an unquoted name up in capitals. dbt refuses that as a near match, unless it made the table itself. #}
+{% macro remember_table(table) %}
+    {% do adapter.cache_added(table.incorporate(dbt_created=true)) %}
+{% endmacro %}
+
+
 {% macro drop_table(table) %}
     {% do covenant.run_statement('drop table if exists ' ~ table.render()) %}
     {% do adapter.cache_dropped(table) %}
@@ -61,7 +67,7 @@
         {% set definitions = columns.items() | map('join', ' ') | join(', ') %}
         {% set options = covenant.table_options() ~ covenant.layout_clause(relation) %}
         {% do covenant.run_statement('create table if not exists ' ~ relation.render() ~ ' (' ~ definitions ~ ')' ~ options) %}
-        {% do adapter.cache_added(relation) %}
+        {% do covenant.remember_table(relation) %}
     {% endif %}
 {% endmacro %}
 
@@ -85,7 +91,7 @@
 
 {% macro copy_rows(copy, query) %}
     {% do adapter.dispatch('copy_rows', 'covenant')(copy, query) %}
-    {% do adapter.cache_added(copy) %}
+    {% do covenant.remember_table(copy) %}
 {% endmacro %}
 
 {% macro default__copy_rows(copy, query) %}
@@ -98,7 +104,7 @@
     {% set lifted = adapter.dispatch('drop_view', 'covenant')(table.incorporate(type='view')) if covenant.is_view(table) else [] %}
     {% do adapter.dispatch('replace_table', 'covenant')(table, copy) %}
     {% do adapter.cache_dropped(copy) %}
-    {% do adapter.cache_added(table) %}
+    {% do covenant.remember_table(table) %}
     {% do covenant.restore_views(lifted) %}
 {% endmacro %}
 

@@ -7,7 +7,7 @@ from warehouses import ENGINE, Warehouse
 from dbt_covenant.contract.types import parse_type
 
 FIELDS = {
-    "id": {"type": "int"},
+    "id": {"type": "int", "min": 1},
     "status": {"type": "string", "enum": ["open", "paid"]},
     "qty": {"type": "int", "min": 1},
     "loaded_on": {"type": "date", "required": True},

@@ -68,8 +68,25 @@ def test_a_removed_field_loses_its_values_and_reads_no_history(shop):
     assert history(shop)[-1] == ("published", 2, 1, 0, 0)
 
 
+def test_a_field_that_comes_back_after_its_removal_was_rolled_back_gets_its_values(shop):
+    shop.contracts("gate", "rollback", "loads").ok()
+    shop.contracts("gate", "resume", "loads").ok()
+    load(shop, [*LATEST, (-7, "open", 7, 2)])
+    promise(shop, LOOSER, version="1.1.0")
+    run = shop.dbt("run", "--select", "+loads_v1__accepted").ok()
+    assert "all rows, because the field qty is new" in run.output
+    assert published(shop) == LATEST
+
+
+def test_a_row_whose_key_is_mended_behind_the_mark_comes_back(shop):
+    load(shop, [*LATEST, (7, "open", 7, 2)])
+    run = shop.dbt("run", "--select", "+loads_v1__accepted").ok()
+    assert "rows with loaded_on from 2026-03-06 on" in run.output
+    assert published(shop) == [*LATEST, (7, "open", 7, 2)]
+
+
 def test_a_history_of_a_later_format_stops_the_build(shop):
     shop.query("insert into main_covenant.loads_v1__batches (format_version, event_number, state) values (2, 99, '{}')")
     run = shop.dbt("run", "--select", "loads_v1__accepted")
-    assert (run.code, len(published(shop))) == (1, 6)
+    assert (run.code, len(published(shop))) == (1, 7)
     assert "loads_v1__batches has format 2, which a later release of Covenant wrote" in run.output
