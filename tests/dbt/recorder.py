@@ -2,6 +2,7 @@
 
 import datetime as dt
 import hashlib
+import itertools
 import json
 from dataclasses import dataclass, replace
 from types import SimpleNamespace
@@ -20,6 +21,7 @@ class Relation:
     database: str = "lake"
     schema: str = "main"
     type: str = "table"
+    dbt_created: bool = False
     is_cte = is_view = False
 
     def render(self):
@@ -55,6 +57,9 @@ class Recorder(Package):
         self.engine, self.statements = engine, []
         # The tables that exist, each with its columns' types by name.
         self.tables = {}
+        self.cached = []
+        # Quarantine goes on until a round holds no row.
+        self._rows_held = itertools.cycle([1, 1, 0])
         self._context["flags"]["WHICH"] = "build"
         self._context.update(
             statement=lambda name, caller: self.statements.append(caller()) or "",
@@ -69,12 +74,16 @@ class Recorder(Package):
             invocation_id="run",
             run_started_at=dt.datetime(2026, 3, 9, tzinfo=dt.timezone.utc),
             zip=zip,
+            set=set,
             tojson=json.dumps,
+            fromjson=json.loads,
             print=lambda text: None,
             # These stand for the adapter's own macros.
             dbt={
                 "type_string": lambda: engine.types.get("string", "string"),
                 "type_int": lambda: engine.types.get("int", "int"),
+                "type_bigint": lambda: engine.types.get("bigint", "bigint"),
+                **dict.fromkeys(["partition_by", "cluster_by", "dist", "sort"], lambda *arguments: ""),
                 "concat": " || ".join,
                 "hash": "md5({})".format,
             },
@@ -87,11 +96,18 @@ class Recorder(Package):
                 for name, type in self.tables.get(relation.identifier, {}).items()
             ],
             check_schema_exists=lambda database, schema: True,
-            **dict.fromkeys(["drop_relation", "cache_added", "commit"], lambda *arguments: None),
+            cache_added=self.cached.append,
+            is_replaceable=lambda *arguments: True,
+            **dict.fromkeys(
+                ["drop_relation", "cache_dropped", "commit", "parse_partition_by"], lambda *arguments: None
+            ),
         )
 
     def relation(self, *names, v=None):
         return Relation(self.engine.quote, names[-1])
+
+    def dispatch(self, name):
+        return self._dispatch(name, "covenant")
 
     def add_gate(self, candidate):
         """Puts a candidate into the graph, with its accepted table and its published view."""
@@ -109,5 +125,13 @@ class Recorder(Package):
         self.statements.append(query)
         if query.startswith("show tables"):
             return Rows()
+        if query.startswith("select format_version, event_number, state"):
+            insert = next(sql for sql in reversed(self.statements) if "insert into" in sql and "happened_at" in sql)
+            values = sqlglot.parse_one(insert, read=self.engine.name).expression.selects
+            return Rows([[1, values[1].this.name, values[-1].this.name]])
+        if " as mark" in query or " as oldest" in query:
+            return Rows([["2026-03-08 10:00:00" if " as mark" in query else "2026-03-01 10:00:00"]])
+        if " as counted" in query and "covenant_row as" in query:
+            return Rows([[next(self._rows_held)]])
         columns = sqlglot.parse_one(query, read=self.engine.name).selects
         return Rows([["1" if isinstance(column.unalias(), sqlglot.exp.DPipe) else 1 for column in columns]])

@@ -39,6 +39,15 @@ def shop(tmp_path_factory):
         write_case(shop, name, "gated")
     for number, type in enumerate(TYPES.split()):
         shop.contract(f"type_{number}", {"x": {"type": type, "required": True}}, publish="gated")
+    fields = {
+        "id": {"type": "bigint", "min": 1},
+        "code": {"type": "string", "unique": True, "immutable": True},
+        "parent": {"type": "bigint", "references": "large.id"},
+        "status": {"type": "string", "enum": ["open", "paid"], "transitions": {"open": ["paid"]}},
+        "loaded_at": {"type": "timestamp", "timezone": "UTC", "required": True},
+    }
+    gate = {"increment": {"field": "loaded_at"}, "quarantine": {"max": "1%"}, "stamp": "accepted_under"}
+    shop.contract("large", fields, publish="gated", grain=["id"], **gate)
     return shop
 
 
@@ -57,10 +66,32 @@ def publish(recorder, files, path):
     node |= {"alias": name, "unique_id": name, "columns": {column["name"]: column for column in node["columns"]}}
     node["config"]["meta"] |= configs[0].get("meta", {})
     recorder.add_gate(node)
+    if name.startswith("large_"):
+        publish_and_roll_back(recorder, node)
+        return
     recorder.stage_batch(node, recorder.relation(name))
     if name.startswith(("type_", "awkward_")):
         recorder.tables[name.replace("candidate", "rejects")] = dict.fromkeys(node["columns"], "smallint")
         recorder.stage_batch(node, recorder.relation(name))
+
+
+def publish_and_roll_back(recorder, node):
+    """An increment that holds rows, replaces some before its window, and is taken back."""
+    gate = recorder.open_gate(node)
+    state = {"mark": "2026-03-08 10:00:00", "promises": gate["settings"]["promises"]}
+    recorder.record_event(gate, "published", "the first batch", changed=state)
+    for table in ("accepted", "rejects", "batches", "changes", "replaced"):
+        recorder.tables[gate[table].identifier] = {name.lower(): type for name, type in gate["columns"].items()}
+    recorder.stage_batch(node, recorder.relation(node["name"]))
+    batch = recorder.run_state()["batches"][node["unique_id"]]
+    assert batch["since"]
+    assert batch["rows_held"]
+    recorder.publish_batch(gate, batch)
+    assert recorder.roll_back_gate(gate)["done"]
+    assert recorder.resume_gate(gate)["done"]
+    recorder.prune_table("rejects", gate["rejects"], "covenant_resolved_at is not null", False)
+    recorder.dispatch("apply_whole_batch")(gate, batch, {}, False)
+    recorder.dispatch("complete_layout")(gate["accepted"], {"cluster_by": ["id"]})
 
 
 @pytest.fixture(scope="module", params=REFUSED)
@@ -95,7 +126,21 @@ def test_every_statement_parses(recorder):
     # sqlglot takes any SHOW on trust. Spark's tests run the one that Databricks gets.
     statements = {sql for sql in recorder.statements if not sql.startswith("show tables")}
     kinds = {type(sqlglot.parse_one(sql, read=recorder.engine.name)) for sql in statements}
-    assert kinds == {exp.Select, exp.Create, exp.Insert, exp.Alter, exp.Drop}
+    # Redshift's MERGE cannot both delete and insert.
+    merges = set() if recorder.engine.name == "redshift" else {exp.Merge}
+    assert kinds == {exp.Select, exp.Create, exp.Insert, exp.Alter, exp.Drop, exp.Update, exp.Delete} | merges
+
+
+def test_no_subquery_stands_where_a_warehouse_refuses_it(recorder):
+    for sql in {sql for sql in recorder.statements if "covenant_sought" in sql}:
+        statement = sqlglot.parse_one(sql, read=recorder.engine.name)
+        for subquery in statement.find_all(exp.Exists):
+            assert not isinstance(subquery.find_ancestor(exp.Or, exp.Select), exp.Or), sql
+            assert not (isinstance(statement, exp.Update) and subquery.find_ancestor(exp.Exists)), sql
+
+
+def test_dbt_is_told_that_it_made_each_new_table_so_that_snowflake_finds_it_in_any_letter_case(recorder):
+    assert {table.dbt_created for table in recorder.cached} == {True}
 
 
 def test_the_statements_come_from_every_check_and_each_of_the_engines_macros(recorder):
@@ -106,7 +151,7 @@ def test_the_statements_come_from_every_check_and_each_of_the_engines_macros(rec
 
 
 def test_text_reaches_the_log_unchanged(recorder):
-    [insert] = [sql for sql in recorder.statements if "insert into" in sql and "format_version" in sql]
+    [insert] = [sql for sql in recorder.statements if "insert into" in sql and "check_name" in sql]
     literals = sqlglot.parse_one(insert, read=recorder.engine.name).find_all(exp.Literal)
     assert AWKWARD in {literal.name for literal in literals}
 
