@@ -66,6 +66,9 @@ class Engine(SqlDialect):
     # How to turn a value {0} into text, for each kind of type that a cast to text refuses.
     text_conversions: Mapping[str, str] = field(default_factory=dict)
 
+    # Whether three quotes open a literal.
+    has_triple_quotes: bool = False
+
     # Functions.
     # Whether the text {0} matches the pattern {1}.
     matches: str

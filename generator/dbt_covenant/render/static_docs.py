@@ -53,7 +53,7 @@ def escape_sql(sql: str, engine: Engine, has_jinja: bool = False) -> str:
         cuts = [found.end() for found in _SCRIPT_END.finditer(masked[token.start : done])]
         if cuts and opener and token.token_type.name.endswith("STRING"):
             # Most engines read three quotes as the start of a literal and a quote inside it.
-            quote = opener[1] if engine.name == "bigquery" or opener[1][0] == "$" else opener[1][0]
+            quote = opener[1] if engine.has_triple_quotes or opener[1][0] == "$" else opener[1][0]
             joint = f"{quote} || {opener[0].removesuffix(opener[1])}{quote}"
             written = joint.join(written[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True))
             if before and before.text.lower() in ("json", "jsonb", "text", "varchar"):

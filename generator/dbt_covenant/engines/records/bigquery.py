@@ -13,6 +13,7 @@ BIGQUERY = Engine(
     ),
     quote="`",
     escapes=BACKSLASH_ESCAPES,
+    has_triple_quotes=True,
     types={
         **dict.fromkeys(INTEGERS, "int64"),
         "boolean": "bool",
