@@ -14,7 +14,7 @@
             entries=covenant.fetch_records(covenant.log_digest(relation, since, until), [
                 'contract', 'contract_version', 'owner', 'contact', 'check_name', 'rule', 'field', 'outcome', 'seen',
                 'promised', 'judged_day', 'observed', 'allowed_low', 'allowed_high',
-                'checked_at', 'logged_at', 'first_checked_at', 'runs', 'refused',
+                'checked_at', 'logged_at', 'first_checked_at', 'runs', 'refused', 'severity', 'was_refused',
             ]),
         ) %}
         {% do answer.update(covenant.read_notified(since)) if notifying %}

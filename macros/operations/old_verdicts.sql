@@ -50,8 +50,9 @@
     {% set query %}
         select invocation_id, check_name
         from {{ covenant.log_relation() }} as verdicts
+        {# A gate's record is never posted as a violation, but tells that a violation's batch was refused. #}
         where outcome in ('failed', 'warned') and {{ day }} >= cast('{{ since }}' as date)
-            and (rule = 'gate' or not {{ covenant.is_among([id], notified, ['violation']) }})
+            and not {{ covenant.is_among([id], notified, ['violation']) }}
     {% endset %}
     {{ return(query) }}
 {% endmacro %}

@@ -21,10 +21,13 @@ class Notification:
     posted: list[str] = field(default_factory=list)
     waiting: int = 0
     error: str | None = None
+    # The ids, whether posted or waiting, that stand for a shut gate and not for a violation.
+    shut_gates: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        said = [f"Posted {format_count(len(self.posted), 'violation')} to {self.team}."] if self.posted else []
-        waiting = f"{format_count(self.waiting, 'violation')} for {self.team}"
+        gates_posted = len(set(self.posted) & set(self.shut_gates))
+        said = [f"Posted {_count_news(len(self.posted), gates_posted)} to {self.team}."] if self.posted else []
+        waiting = f"{_count_news(self.waiting, len(self.shut_gates) - gates_posted)} for {self.team}"
         if not self.has_webhook:
             said.append(f"Not posted: {waiting}, because {self.variable} is not set.")
         elif self.error:
@@ -34,12 +37,17 @@ class Notification:
         return " ".join(said)
 
 
+def _count_news(total: int, shut_gates: int) -> str:
+    counts = {"shut gate": shut_gates, "violation": total - shut_gates}
+    return " and ".join(format_count(count, noun) for noun, count in counts.items() if count)
+
+
 def has_webhooks(environment: Mapping[str, str]) -> bool:
     return any(name.startswith(FALLBACK) and address.strip() for name, address in environment.items())
 
 
 def notify(new: Sequence[LogEntry], environment: Mapping[str, str], warehouse: Warehouse) -> list[Notification]:
-    """Post violations, given newest first. What was posted is recorded even if the run is interrupted."""
+    """Post shut gates and violations, newest first. What was posted is recorded even if the run is interrupted."""
     notifications: list[Notification] = []
     try:
         for team in sorted({entry.owner for entry in new}):
@@ -47,6 +55,7 @@ def notify(new: Sequence[LogEntry], environment: Mapping[str, str], warehouse: W
             variable = next((name for name in (variable, FALLBACK) if environment.get(name, "").strip()), variable)
             address = environment.get(variable, "").strip()
             notifications.append(notification := Notification(team, variable, bool(address), waiting=len(own)))
+            notification.shut_gates = [entry.id for entry in own if entry.is_shut_gate]
             try:
                 for batch in _split_batches(own) if address else ():
                     webhook.post(address, _write_message(team, batch))
@@ -67,8 +76,15 @@ def _split_batches(entries: Sequence[LogEntry]) -> Iterator[Sequence[LogEntry]]:
 
 def _write_message(team: str, entries: Sequence[LogEntry]) -> str:
     contact = f" ({entries[0].contact})" if entries[0].contact else ""
-    lines = [f"{team}{contact}: {format_count(len(entries), 'new violation')} of your data contracts"]
-    for entry in entries:
+    shut_gates = [entry for entry in entries if entry.is_shut_gate]
+    violations = [entry for entry in entries if not entry.is_shut_gate]
+    news = [format_count(len(shut_gates), "shut gate")] if shut_gates else []
+    if violations:
+        news.append(f"{format_count(len(violations), 'new violation')} of your data contracts")
+    lines = [f"{team}{contact}: {' and '.join(news)}"]
+    for entry in shut_gates:
+        lines += ["", words.describe_shut_gate(entry)]
+    for entry in violations:
         lines += [
             "",
             words.describe_entry(entry),

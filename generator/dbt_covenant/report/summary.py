@@ -3,7 +3,7 @@
 import datetime as dt
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dbt_covenant.contract.model import Contract
 from dbt_covenant.render.boundaries import Crossing, crossings
@@ -78,6 +78,8 @@ class Summary:
     boundaries: list[Crossing]
     coverage: list[Coverage]
     notes: list[str]
+    # The latest record of each gate that a rollback has shut.
+    shut_gates: list[LogEntry] = field(default_factory=list)
 
     @property
     def days(self) -> list[dt.date]:
@@ -113,7 +115,15 @@ def summarise(
         crossings(living),
         [_summarise_coverage(contract, built.get((contract.name, contract.major)), by_check) for contract in living],
         list(notes),
+        list(_find_shut_gates(publications, by_check)),
     )
+
+
+def _find_shut_gates(publications: Sequence[Publication], by_check: dict[str, list[LogEntry]]) -> Iterator[LogEntry]:
+    for contract in (publication.contract for publication in publications):
+        records = by_check[f"{contract.versioned_model}_gate"]
+        if contract.publish == "gated" and records and records[-1].is_shut_gate:
+            yield records[-1]
 
 
 def _select_newest_first(entries: Sequence[LogEntry], outcomes: tuple[str, ...]) -> list[LogEntry]:
@@ -131,7 +141,7 @@ def _summarise_producers(
     days: dict[str, dict[dt.date, int]] = {team: {} for team in contacts}
     refused: Counter[str] = Counter()
     for entry in sorted(recent, key=lambda entry: entry.day):
-        if entry.outcome in _JUDGED:
+        if entry.outcome in _JUDGED and not entry.is_shut_gate:
             days[entry.owner][entry.day] = counts[entry.owner, entry.day]
         if entry.rule == "gate" and entry.outcome == "failed":
             refused[entry.owner] += entry.runs

@@ -26,7 +26,8 @@ def render_text(summary: Summary) -> str:
         "Between teams": _align_columns(boundaries),
         "Assertions": _align_columns([words.COVERAGE_COLUMNS, *map(words.list_coverage_cells, summary.coverage)]),
     }
-    blocks = ["\n".join([words.write_headline(summary), *summary.notes])]
+    shut_gates = map(words.describe_shut_gate, summary.shut_gates)
+    blocks = ["\n".join([words.write_headline(summary), *shut_gates, *summary.notes])]
     for title, lines in sections.items():
         if body := [f"  {line}".replace("\n", " ").rstrip() for line in lines]:
             blocks.append("\n".join([title, *body]))

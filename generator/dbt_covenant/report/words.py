@@ -46,7 +46,15 @@ def describe_record(producer: Producer) -> str:
 
 def describe_outcome(entry: LogEntry) -> str:
     refused, runs = ", batch refused" if entry.refused else "", f", in {entry.runs:,} runs" if entry.runs > 1 else ""
+    if entry.is_shut_gate:
+        return "shut"
+    if entry.held:
+        return f"{format_count(entry.rows_held, 'row') if entry.rows_held else 'rows'} held{runs}"
     return f"{_OUTCOMES[entry.outcome]}{refused}{runs}"
+
+
+def describe_shut_gate(entry: LogEntry) -> str:
+    return f"SHUT {entry.contract} {entry.version}: {entry.seen}"
 
 
 def describe_rule(entry: LogEntry) -> str:

@@ -34,15 +34,23 @@ class LogEntry:
     observed: float | None
     allowed_low: float | None
     allowed_high: float | None
-    # Whether it kept a batch from being published.
+    # Whether it kept a batch from being published, or its held rows were in a batch that was refused.
     refused: bool
     runs: int
     first_checked_at: dt.datetime
     checked_at: dt.datetime
+    # Whether the gate held back the rows that broke it, and published the rest.
+    held: bool = False
+    # Of the rule `quarantine`: how many rows that was. 0 if the whole batch was refused.
+    rows_held: int = 0
 
     @property
     def id(self) -> str:
         return f"{self.check}/{self.day}/{self.outcome}"
+
+    @property
+    def is_shut_gate(self) -> bool:
+        return self.rule == "gate" and self.outcome == "warned"
 
 
 @dataclass(frozen=True)
@@ -92,6 +100,13 @@ class Warehouse:
 
 
 def _parse_entry(row: Mapping[str, Any]) -> LogEntry:
+    # A blocking check only warns when the quarantine has taken its rows out of the batch.
+    was_held = (
+        row["outcome"] == "warned"
+        and row["rule"] != "gate"
+        and (row["severity"] == "error" or row["rule"] == "quarantine")
+    )
+    held = was_held and row["was_refused"] == "0"
     return LogEntry(
         day=dt.date.fromisoformat((row["judged_day"] or row["checked_at"])[:10]),
         contract=row["contract"],
@@ -107,10 +122,12 @@ def _parse_entry(row: Mapping[str, Any]) -> LogEntry:
         observed=_parse_number(row["observed"]),
         allowed_low=_parse_number(row["allowed_low"]),
         allowed_high=_parse_number(row["allowed_high"]),
-        refused=row["refused"] == "1" and row["outcome"] == "failed",
+        refused=(row["refused"] == "1" and row["outcome"] == "failed") or (was_held and not held),
         runs=int(row["runs"]),
         first_checked_at=parse_moment(row["first_checked_at"]),
         checked_at=parse_moment(row["checked_at"]),
+        held=held,
+        rows_held=int(_parse_number(row["observed"]) or 0) if held and row["rule"] == "quarantine" else 0,
     )
 
 

@@ -59,7 +59,9 @@ def report_results(
     if html:
         html.parent.mkdir(parents=True, exist_ok=True)
         html.write_text(escape_controls(render_html(summary, project.name)), encoding="utf-8")
-    new = [entry for entry in summary.violations if entry.id not in log.notified]
+    # What was posted is known only for the report's days, so a gate's older record would be posted again and again.
+    shut_gates = [entry for entry in summary.shut_gates if entry.day >= first]
+    new = [entry for entry in (*shut_gates, *summary.violations) if entry.id not in log.notified]
     notifications = notify.notify(new, os.environ, warehouse) if notifying else []
     done = [*map(str, notifications)]
     if notifying and not new:
