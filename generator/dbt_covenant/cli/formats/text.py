@@ -33,7 +33,9 @@ def format_text(result: CommandResult, workspace: Workspace) -> str:
     steps = [f"Next: {step}" for step in result.next_steps]
     if len(steps) > 1:
         steps = ["Next:", *(f"  {n}. {step}" for n, step in enumerate(result.next_steps, 1))]
-    blocks.append("\n".join(map(escape_line, [*result.notes, result.closing_line, *steps])))
+    # A step may go on in indented lines, as with an example.
+    lines = [line for step in steps for line in re.split(r"\n(?= {7})", step)]
+    blocks.append("\n".join(map(escape_line, [*result.notes, result.closing_line, *lines])))
     text = "\n\n".join(blocks)
     return text if wants_colour() else click.unstyle(text)
 

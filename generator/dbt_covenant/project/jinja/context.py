@@ -69,9 +69,7 @@ class DbtContext:
             **{name: Unknown(f"`{name}`", PARAMETER) for name in _PARAMETERS},
             **{function: partial(self._relation, function) for function in ("ref", "source")},
             "adapter": adapter,
-            "api": Known(
-                "api", Column=column, JinjaRelation=Known("api.JinjaRelation", create=warehouse.create_relation)
-            ),
+            "api": Known("api", Column=column, Relation=Known("api.Relation", create=warehouse.create_relation)),
             "builtins": Computed(self.find),
             "config": _Config(current),
             "var": _Var(project.vars, render_text),

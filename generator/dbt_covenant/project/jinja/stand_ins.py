@@ -82,7 +82,7 @@ class JinjaRelation(Known, Mapping[str, Any]):
         kinds = {"type": "table", "is_table": True, "is_view": False, "is_cte": False, "is_materialized_view": False}
         # dbt_utils checks `metadata` to tell a relation from text.
         super().__init__(
-            "relation", database="warehouse", schema=schema, metadata={"type": "JinjaRelation"}, **names, **kinds
+            "relation", database="warehouse", schema=schema, metadata={"type": "Relation"}, **names, **kinds
         )
         self._key = schema.lower(), name.lower()
 
