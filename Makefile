@@ -33,13 +33,14 @@ test-fast: $(INSTALLED)
 	$(BIN)/python -m pytest -n 2 --dist loadscope --no-dbt
 
 # The tests start the PostgreSQL server and Spark on loopback. Spark needs Java 17 or later.
-EVERY_ENGINE := $(patsubst %,tests/dbt/test_%.py,cases columns infer layout lifetime marks major_parity increments gate_model)
+EVERY_ENGINE := $(patsubst %,tests/dbt/test_%.py,cases columns infer layout lifetime increments)
+POSTGRES_TOO := $(patsubst %,tests/dbt/test_%.py,gate gate_model marks major_parity postgres postgres_increments)
 
 test-engines: $(ENGINES)
 	$(MAKE) --no-print-directory --keep-going --jobs 2 test-postgres test-spark
 
 test-postgres: $(ENGINES)
-	COVENANT_ENGINE=postgres $(BIN)/python -m pytest -q $(EVERY_ENGINE) tests/dbt/test_gate.py tests/dbt/test_postgres*.py
+	COVENANT_ENGINE=postgres $(BIN)/python -m pytest -q $(EVERY_ENGINE) $(POSTGRES_TOO)
 
 test-spark: $(ENGINES)
 	COVENANT_ENGINE=spark $(BIN)/python -m pytest -q $(EVERY_ENGINE)

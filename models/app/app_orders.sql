@@ -24,8 +24,8 @@ select
     case slots.id % 11 when 0 then 'PENDING' when 1 then 'REFUNDED' when 2 then 'CANCELLED' else 'PAID' end as state,
     case slots.id % 13 % 4 when 0 then 'web' when 1 then 'ios' when 2 then 'android' end as device,
     '4242424242424242' as card_number,
-    -- There is no test order today, so no data test would miss the filter that keeps them out.
-    false as is_test,
+    -- Customer 0 places the test orders. There is none today, so no data test would miss the filter that keeps them out.
+    customer_id = 0 as is_test,
     epoch_ms(slots.id * 1800 * 1000) as created_at,
     created_at + interval 3 minute as loaded_at
 from slots

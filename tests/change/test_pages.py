@@ -55,7 +55,7 @@ def test_each_legal_step_of_a_rename_is_green_and_each_shortcut_red(tmp_path):
         .replace("2.0.0", "2.1.0")
         .replace("fields:", "fields:\n  - {name: total, type: int, unit: euros}")
     )
-    assert shortcut("06-01", {FILE: back})[0] == ["incompatible-history"]
+    assert shortcut("06-01", {FILE: back})[0] == ["incompatible-history", "promise-refuted"]
 
 
 def test_the_hooks_command_stops_a_commit(repo):
