@@ -38,7 +38,7 @@
 {% macro drop_table_for_view(table) %}
     {% if run_query('select 1 from pg_class where relrowsecurity and oid = ' ~ covenant.postgres_oid(table)) | length %}
         {% do exceptions.raise_compiler_error(
-            table.schema ~ '.' ~ table.identifier ~ ' has row-level security, which a view in its place would not have. Readers'
+            covenant.name_relation(table) ~ ' has row-level security, which a view in its place would not have. Readers'
             ~ ' keep what they had. Publish under another name with `model`, or keep the table with `publish: in_place`.'
         ) %}
     {% endif %}
@@ -78,7 +78,7 @@
     {% for view in views %}
         {% set node = nodes.get((view.relation.schema | lower, view.relation.identifier | lower)) %}
         {% if not node %}
-            {% do foreign.append(view.relation.schema ~ '.' ~ view.relation.identifier) %}
+            {% do foreign.append(covenant.name_relation(view.relation)) %}
         {% elif covenant.contract_facts(node) == covenant.contract_facts(model) %}
             {% do own.append(dict(view, columns=covenant.describe_columns(view.relation), grants=covenant.grants_on(view.relation))) %}
         {% endif %}

@@ -26,7 +26,7 @@
         {{ return({'number': 0, 'generation': 0}) }}
     {% elif rows[0][0] != 1 %}
         {% do exceptions.raise_compiler_error(
-            gate.batches.schema ~ '.' ~ gate.batches.identifier ~ ' has format ' ~ rows[0][0] ~ ', which a later release of Covenant'
+            covenant.name_relation(gate.batches) ~ ' has format ' ~ rows[0][0] ~ ', which a later release of Covenant'
             ~ ' wrote. Readers keep what they had. Upgrade the dbt package covenant.'
         ) %}
     {% endif %}

@@ -45,7 +45,7 @@
 {% macro protect_accepted_values(accepted, unfit) %}
     {% for name, types in unfit.items() if covenant.has_rows(accepted, adapter.quote(name) ~ ' is not null') %}
         {% do exceptions.raise_compiler_error(
-            'The rows in ' ~ accepted.schema ~ '.' ~ accepted.identifier ~ ' have ' ~ name ~ ' as ' ~ types.stored | lower
+            'The rows in ' ~ covenant.name_relation(accepted) ~ ' have ' ~ name ~ ' as ' ~ types.stored | lower
             ~ ', and the contract now promises ' ~ types.promised | lower ~ '. Readers keep what they had. Publish a batch of the'
             ~ ' new type first: build the whole contract, without --empty or --sample.'
         ) %}

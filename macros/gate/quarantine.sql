@@ -113,7 +113,7 @@
     {% set rejects = arguments.gate.rejects %}
     {{ return({
         'outcome': 'failed',
-        'seen': share ~ fate ~ reasons | join(', ') ~ '. They are in ' ~ rejects.schema ~ '.' ~ rejects.identifier,
+        'seen': share ~ fate ~ reasons | join(', ') ~ '. They are in ' ~ covenant.name_relation(rejects),
         'value': batch.rows_held,
     }) }}
 {% endmacro %}

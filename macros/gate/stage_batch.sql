@@ -47,7 +47,7 @@
 
 
 {% macro refuse_batch(gate, batch) %}
-    {% set kept = ' The offending rows are in ' ~ gate.rejects.schema ~ '.' ~ gate.rejects.identifier ~ '.' if batch.has_rejects else '' %}
+    {% set kept = ' The offending rows are in ' ~ covenant.name_relation(gate.rejects) ~ '.' if batch.has_rejects else '' %}
     {% do covenant.record_gate(gate.node, 'failed', 'the batch was not published; ' ~ covenant.describe_published_rows(gate.node) ~ kept) %}
     {% set summary = 'the batch broke ' ~ batch.broken | map(attribute='check') | join(', ') %}
     {% do covenant.record_event(gate, 'refused', summary, {'rows_read': batch.rows_read}) %}
@@ -66,7 +66,7 @@
     {% set view = covenant.node_relation(covenant.node_after(accepted)) %}
     {% set has_accepted = covenant.relation_exists(covenant.node_relation(accepted)) %}
     {% if covenant.relation_exists(view) and not (has_accepted and adapter.dispatch('may_read', 'covenant')(view, accepted.alias)) %}
-        {{ return(view.schema ~ '.' ~ view.identifier ~ ' is not behind the gate until a batch passes, so its readers MAY SEE the refused rows.') }}
+        {{ return(covenant.name_relation(view) ~ ' is not behind the gate until a batch passes, so its readers MAY SEE the refused rows.') }}
     {% endif %}
     {{ return('readers keep the last accepted rows.' if has_accepted else 'no batch has been accepted yet.') }}
 {% endmacro %}

@@ -40,7 +40,7 @@
         {{ return(way_back.obstacle) }}
     {% endif %}
     {% for table in (gate.accepted, gate.changes, gate.replaced) if not covenant.has_table(table) or covenant.is_view(table) %}
-        {{ return('the table ' ~ table.schema ~ '.' ~ table.identifier ~ ' is gone') }}
+        {{ return('the table ' ~ covenant.name_relation(table) ~ ' is gone') }}
     {% endfor %}
     {% if covenant.find_missing_columns(gate.accepted, way_back.columns)
         or not covenant.has_rows(gate.changes, 'event_number = ' ~ way_back.number)

@@ -29,7 +29,7 @@
 {# `mark` and the `promises` that the rows up to it keep, or the `obstacle` to keeping a mark, or nothing if there is none yet. #}
 {% macro read_stored_mark(increment, relation) %}
     {% set table = covenant.marks_relation() %}
-    {% set unusable = table.schema ~ '.' ~ table.identifier ~ ' cannot keep a mark: ' %}
+    {% set unusable = covenant.name_relation(table) ~ ' cannot keep a mark: ' %}
     {% set obstacle = covenant.find_marks_obstacle(table) %}
     {% if obstacle or not covenant.relation_exists(table) %}
         {{ return({'obstacle': unusable ~ obstacle} if obstacle else {}) }}

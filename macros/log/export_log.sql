@@ -1,7 +1,7 @@
 {# The operation behind `contracts report`. It prints one line of JSON, in which every value is text or null. #}
 {% macro export_log(since, until, notifying=false) %}
     {% set relation = covenant.log_relation() %}
-    {% set answer = {'relation': relation.schema ~ '.' ~ relation.identifier, 'exists': covenant.relation_exists(relation)} %}
+    {% set answer = {'relation': covenant.name_relation(relation), 'exists': covenant.relation_exists(relation)} %}
     {% if answer.exists %}
         {% do answer.update(misfit=covenant.find_misfit(relation, covenant.log_columns())) %}
     {% endif %}

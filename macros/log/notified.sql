@@ -4,7 +4,7 @@
     {% set columns = {'violation': covenant.engine_record().text, 'violated_on': 'date', 'notified_at': covenant.engine_record().timestamp} %}
     {% set obstacle = covenant.prepare_table(relation, columns) %}
     {% if obstacle %}
-        {{ return({'obstacle': relation.schema ~ '.' ~ relation.identifier ~ ' cannot be written, because ' ~ obstacle}) }}
+        {{ return({'obstacle': covenant.name_relation(relation) ~ ' cannot be written, because ' ~ obstacle}) }}
     {% endif %}
     {% set query = 'select violation from ' ~ relation ~ ' where violated_on >= cast(' ~ covenant.literal(since) ~ ' as date)' %}
     {{ return({'notified': covenant.fetch_records(query, ['violation']) | map(attribute='violation') | list}) }}

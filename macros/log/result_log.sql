@@ -34,7 +34,7 @@
     {% if obstacle %}
         {% do log(
             'Covenant: NOT LOGGED. ' ~ covenant.format_count(verdicts | length, 'verdict') ~ ' did not reach '
-            ~ relation.schema ~ '.' ~ relation.identifier ~ ', because ' ~ obstacle ~ '. The verdicts stand, but'
+            ~ covenant.name_relation(relation) ~ ', because ' ~ obstacle ~ '. The verdicts stand, but'
             ~ ' `contracts report` will not show this run. The var contracts_log_schema moves the log.', info=true
         ) %}
     {% endif %}
@@ -58,7 +58,7 @@
 {% macro log_statement(verdicts) %}
     {% set relation, columns = covenant.log_relation(), covenant.log_columns() %}
     {% set now = modules.datetime.datetime.now(modules.pytz.utc) %}
-    {% set times = [now.strftime('%Y-%m-%d %H:%M:%S.%f'), covenant.now().strftime('%Y-%m-%d %H:%M:%S')] %}
+    {% set times = [now.strftime('%Y-%m-%d %H:%M:%S.%f'), covenant.format_clock()] %}
     {% set rows, nothing = [], 'cast(null as ' ~ columns.seen ~ ')' %}
     {% set escapes = covenant.engine_record().escapes %}
     {% for verdict in verdicts %}

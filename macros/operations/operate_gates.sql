@@ -15,11 +15,6 @@
 {% endmacro %}
 
 
-{% macro name_relation(relation) %}
-    {{ return(relation.schema ~ '.' ~ relation.identifier) }}
-{% endmacro %}
-
-
 {% macro gate_rollback(candidate) %}
     {% set gate = covenant.open_named_gate(candidate) %}
     {% set answer = covenant.refuse_view([gate.accepted, gate.rejects, gate.batches]) or covenant.roll_back_gate(gate) %}

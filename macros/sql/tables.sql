@@ -4,6 +4,12 @@
 {% endmacro %}
 
 
+{# What messages call it. #}
+{% macro name_relation(relation) %}
+    {{ return(relation.schema ~ '.' ~ relation.identifier) }}
+{% endmacro %}
+
+
 {% macro relation_exists(relation) %}
     {{ return(adapter.get_relation(relation.database, relation.schema, relation.identifier) is not none) }}
 {% endmacro %}
